@@ -1,0 +1,55 @@
+// What a host lends to an operation, and how it watches and stops it.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <functional>
+#include <thread>
+
+#include "protocol/error.h"
+#include "protocol/text.h"
+#include "store/file_system.h"
+
+namespace shoal {
+
+enum class LogLevel { step, warning };
+
+enum class Phase { idle, checking, packing, patching, copying, downloading, committing };
+
+// Written by the operation and read by the host, from any thread. `done` and `total` count bytes.
+struct Progress {
+  std::atomic<Phase> phase{Phase::idle};
+  std::atomic<uint64_t> done{0};
+  std::atomic<uint64_t> total{0};
+
+  void begin(Phase next, uint64_t bytes) {
+    done = 0;
+    total = bytes;
+    phase = next;
+  }
+};
+
+// The host owns it, sets it up before an operation, and keeps it alive until the operation returns.
+struct Context {
+  explicit Context(FileSystem& file_system) : fs(file_system) {}
+
+  FileSystem& fs;
+  // Capped, because each thread holds buffers and the disk is the limit long before.
+  unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
+  // Gets single printable lines, from any thread, so it must be thread-safe. May be empty.
+  std::function<void(LogLevel, const std::string&)> log_sink;
+  Progress progress;
+  // Set from any thread or a signal handler; the operation then throws `cancelled` promptly.
+  std::atomic<bool> cancel_requested{false};
+
+  void check_cancelled() const {
+    if (cancel_requested) fail(ErrorCode::cancelled, "cancelled; run the same command again to continue");
+  }
+
+  template <typename... Args>
+  void log(LogLevel level, fmt::format_string<Args...> format, Args&&... args) const {
+    if (log_sink) log_sink(level, printable(fmt::format(format, std::forward<Args>(args)...)));
+  }
+};
+
+}  // namespace shoal

@@ -1,0 +1,41 @@
+#include "engine/runtime/parallel.h"
+
+#include <mutex>
+
+namespace shoal {
+
+void run_threads(unsigned count, const std::function<void(unsigned)>& work) {
+  std::mutex mutex;
+  std::exception_ptr first_failure;
+  const auto guarded = [&](unsigned worker) {
+    try {
+      work(worker);
+    } catch (...) {
+      const std::lock_guard lock(mutex);
+      if (!first_failure) first_failure = std::current_exception();
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    for (unsigned worker = 1; worker < count; ++worker) threads.emplace_back(guarded, worker);
+    guarded(0);
+  }
+  if (first_failure) std::rethrow_exception(first_failure);
+}
+
+void parallel_for(const Context& context, size_t count, const std::function<void(size_t, unsigned)>& task) {
+  std::atomic<size_t> next{0};
+  run_threads(static_cast<unsigned>(std::min<size_t>(context.threads, count)), [&](unsigned worker) {
+    try {
+      for (size_t index = next++; index < count; index = next++) {
+        context.check_cancelled();
+        task(index, worker);
+      }
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  });
+}
+
+}  // namespace shoal

@@ -1,0 +1,20 @@
+// The only place where the engine starts threads.
+#pragma once
+
+#include <functional>
+
+#include "engine/runtime/context.h"
+
+namespace shoal {
+
+// Runs work(0) on the calling thread and work(1) to work(count - 1) on threads of their own, and waits for
+// all. Then rethrows the first exception, if any; it is for `work` to make the others return.
+void run_threads(unsigned count, const std::function<void(unsigned worker)>& work);
+
+// Calls task(index, worker) for each index below `count`, starting them in ascending order, on up to
+// context.threads threads; `worker` is below that number and tells which thread's scratch memory to use.
+// After an exception or a cancel no more tasks start, and it is rethrown once the running ones end.
+void parallel_for(const Context& context, size_t count,
+                  const std::function<void(size_t index, unsigned worker)>& task);
+
+}  // namespace shoal

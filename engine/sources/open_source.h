@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "engine/sources/source.h"
+
+namespace shoal {
+
+// What a protected CDN wants with each request.
+struct Credentials {
+  std::vector<std::string> headers;  // "Name: value"
+  std::string query;                 // appended to each URL, without the '?'
+};
+
+struct NetworkOptions {
+  // Sent to the first location's scheme, host and port, and nowhere else.
+  std::vector<std::string> headers;
+  // Gives credentials for one of the host's own locations, whose URL it gets without query or password.
+  // Called before the first request there, and again when they are rejected. May be empty, and may throw.
+  std::function<Credentials(const std::string& base_url)> authorize;
+  uint64_t bytes_per_second = 0;  // 0 means no cap
+  std::string ca_file;            // certificates to trust in place of the system's
+  // How long a request may bring no byte at all before it is dropped and tried again.
+  std::chrono::milliseconds stall_timeout{15'000};
+};
+
+// Whether a location is a URL rather than a folder.
+bool is_url(std::string_view location);
+
+// A location fit to show: without its query, fragment, user or password.
+std::string redacted(std::string_view location);
+
+// A source over `locations`, the origin first and then its mirrors; each is an http(s) URL or a repository
+// folder. Makes no request yet. `context` must outlive it. Throws `usage` for a malformed location or header.
+std::unique_ptr<Source> open_source(Context& context, std::span<const std::string> locations,
+                                    NetworkOptions options);
+
+}  // namespace shoal

@@ -1,0 +1,60 @@
+// Where a repository's bytes come from. A source moves bytes and retries; its caller judges them.
+//
+// The caller's `accept` function refuses bytes by throwing an Error coded `damaged` or `untrusted`. The
+// source then logs "refused url=URL reason=MESSAGE" and asks again, elsewhere if it can. Any other exception
+// ends the call and is rethrown. The bytes are lent only until `accept` returns.
+//
+// When nobody supplies acceptable bytes, the call throws `untrusted` if any were refused as such, and
+// otherwise `unavailable`, naming the URL and the cause. What was accepted before a failure stays accepted.
+// One thread at a time calls a source, and `accept` does not call it.
+#pragma once
+
+#include <functional>
+
+#include "engine/runtime/context.h"
+#include "protocol/object.h"
+
+namespace shoal {
+
+enum class Presence {
+  required,       // every mirror is tried before it counts as missing
+  likely_absent,  // one attempt at the best mirror; any failure counts as missing
+};
+
+struct PartOptions {
+  // At most this many calls of `accept` run at once, and never more than Context::threads.
+  unsigned max_workers = ~0U;
+  // If set, a part that every mirror lacks or gets wrong is reported here, on the calling thread and with
+  // no waiting to retry, and the other parts go on. A network that is down still throws.
+  std::function<void(size_t index)> on_unusable;
+  // Whether the parts' bytes are added to Context::progress.done as they arrive.
+  bool counts_as_progress = false;
+};
+
+class Source {
+ public:
+  using AcceptFile = std::function<void(ByteView bytes)>;
+  using AcceptPart = std::function<void(size_t index, ByteView bytes, unsigned worker)>;
+
+  virtual ~Source() = default;
+
+  // Reads a whole file by its repository path, refusing one over `max_size`, and calls `accept` on the
+  // calling thread. Returns false if it is missing.
+  virtual bool read_file(const std::string& path, size_t max_size, Presence presence,
+                         const AcceptFile& accept) = 0;
+
+  // Reads each part and has it accepted exactly once, in any order, from several threads at once; `worker`
+  // is as in parallel_for. Parts are not empty and do not overlap. Those that touch within an object
+  // share a request, and no byte outside them is asked for. Memory in flight is bounded.
+  virtual void read_parts(std::span<const Part> parts, const AcceptPart& accept,
+                          const PartOptions& options) = 0;
+
+  // Adds base URLs to try after the ones known so far. They get none of the host's credentials.
+  virtual void add_mirrors(std::span<const std::string> urls) = 0;
+
+  // Bytes of successful replies' bodies so far, wasted ones included, and requests made.
+  virtual uint64_t bytes_received() const = 0;
+  virtual uint64_t requests_made() const = 0;
+};
+
+}  // namespace shoal

@@ -1,0 +1,125 @@
+// The seam between Shoal and a disk. Nothing else calls the operating system about files, so a platform
+// or a test replaces all of it by implementing these three classes.
+//
+// Every call is thread-safe and throws `disk` on failure, naming the operation and the path. A failed
+// write may have written any part of its bytes; other calls change nothing when they fail.
+// Nothing is durable until sync() has covered it.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "protocol/bytes.h"
+#include "protocol/error.h"
+
+namespace shoal {
+
+using Path = std::filesystem::path;
+
+// Thrown when a disk or a quota is full.
+class DiskFull : public Error {
+ public:
+  explicit DiskFull(const std::string& message) : Error(ErrorCode::disk, message) {}
+};
+
+enum class FileType { missing, file, directory, link, other };
+
+struct FileInfo {
+  FileType type = FileType::missing;
+  uint64_t size = 0;
+  uint64_t allocated = 0;  // bytes that the file occupies on the disk
+  int64_t modified_ns = 0;
+  bool executable = false;
+
+  bool exists() const { return type != FileType::missing; }
+};
+
+enum class OpenMode {
+  read,        // a regular file; the only mode that follows a link
+  write,       // an existing file, for reading too
+  create,      // as `write`, and makes the file if it is missing; never truncates
+  create_new,  // as `create`, and fails if the name is taken
+};
+
+// What a new file may be used for.
+enum class Permissions { plain, executable, secret };
+
+enum class LockMode { shared, exclusive };
+
+// What the disk under a folder can hold.
+struct DiskTraits {
+  bool ignores_case = false;
+  bool windows_names = false;   // refuses `aux`, `a:b`, a trailing dot and the like
+  bool executable_bits = true;  // remembers them for each file
+};
+
+// An open file; it closes when destroyed.
+class File {
+ public:
+  virtual ~File() = default;
+
+  virtual FileInfo info() = 0;
+  // Fills `to`, or less of it at the end of the file. Returns the count.
+  virtual size_t read(uint64_t offset, MutableBytes to) = 0;
+  virtual void write(uint64_t offset, ByteView bytes) = 0;
+  virtual void resize(uint64_t size) = 0;
+
+  // Hints; a platform may ignore them. reserve() sets room aside without changing the size, and
+  // start_flush() begins to write bytes out so that a later sync() has less to wait for.
+  virtual void reserve(uint64_t /*size*/) {}
+  virtual void start_flush(Extent /*extent*/) {}
+
+  // Makes the bytes at `offset` share storage with `extent` of `source`, which the same FileSystem opened.
+  // Returns false where the disk cannot do so; the caller then writes them.
+  virtual bool clone(File& /*source*/, Extent /*extent*/, uint64_t /*offset*/) { return false; }
+};
+
+// A held lock; it ends when destroyed, or with the process.
+class Lock {
+ public:
+  virtual ~Lock() = default;
+};
+
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  // Describes a link itself, not its target. A path below a file or a missing folder is `missing`.
+  virtual FileInfo info(const Path& path) = 0;
+  virtual std::unique_ptr<File> open(const Path& path, OpenMode mode, Permissions permissions) = 0;
+  // The names in a folder, in any order.
+  virtual std::vector<std::string> list(const Path& directory) = 0;
+  virtual std::string read_link(const Path& path) = 0;
+  // The absolute form of a path that need not exist, with no links in it.
+  virtual Path resolve(const Path& path) = 0;
+
+  // Returns false if the name is taken.
+  virtual bool make_directory(const Path& path) = 0;
+  virtual void make_link(const Path& path, const std::string& target) = 0;
+  // Atomic, across a power loss too. Replaces a file or link at `to`.
+  virtual void rename(const Path& from, const Path& to) = 0;
+  // Removes a file, link or empty folder. Returns false if there is none, or the folder is not empty.
+  virtual bool remove(const Path& path) = 0;
+
+  // Makes durable the bytes of each file and the names in each folder. Skips paths that are gone.
+  virtual void sync(std::span<const Path> paths) = 0;
+
+  // Locks a file, making it if it is missing. Returns null at once if another holder conflicts,
+  // whether in this process or another.
+  virtual std::unique_ptr<Lock> try_lock(const Path& path, LockMode mode) = 0;
+
+  // Whether a file can be changed in place unseen: it has one name and no process has it open.
+  virtual bool is_private(const Path& path) = 0;
+
+  // Both take an existing folder and change nothing.
+  virtual uint64_t free_space(const Path& directory) = 0;
+  virtual DiskTraits traits(const Path& directory) = 0;
+
+  // Whether these paths are the operating system's own, so that LMDB can map them.
+  virtual bool is_native() const { return false; }
+};
+
+// The operating system's files. The object lives as long as the process.
+FileSystem& native_file_system();
+
+}  // namespace shoal
