@@ -1,0 +1,60 @@
+#pragma once
+
+#include "engine/sources/http/mirrors.h"
+#include "engine/sources/http/transport.h"
+
+namespace shoal {
+
+// What all requests of one HTTP source share. One thread at a time uses it.
+class WebClient {
+ public:
+  // The longest that any wait goes without looking for a cancel.
+  static constexpr std::chrono::milliseconds kTick{10};
+
+  WebClient(Context& host, NetworkOptions network) : context(host), options(std::move(network)) {}
+
+  Context& context;
+  const NetworkOptions options;
+  Mirrors mirrors{context, options};
+  RateLimit rate_limit{options.bytes_per_second};
+  RequestWindow window;
+  std::atomic<uint64_t> bytes_received{0};
+  std::atomic<uint64_t> requests_made{0};
+  // The time for which the client has not been reading, by its own choice.
+  SteadyClock::duration held{};
+
+  // A clock that stands still while the client is not reading, so that no server is blamed for that.
+  SteadyClock::time_point reading_time() const { return SteadyClock::now() - held; }
+
+  // Runs something that blocks, and counts its time as held.
+  template <typename Action>
+  void hold(const Action& action) {
+    const auto start = SteadyClock::now();
+    action();
+    held += SteadyClock::now() - start;
+  }
+
+  // Opened at the first call, since a source may never need the network.
+  HttpTransport& transport() {
+    if (!transport_) transport_ = open_curl_transport({options.ca_file, rate_limit.step_size()});
+    return *transport_;
+  }
+
+  void begin_call() {
+    context.check_cancelled();
+    mirrors.reconsider();
+    rate_limit.restart(SteadyClock::now());
+    window.restart(SteadyClock::now(), bytes_received, held);
+  }
+
+  // Moves all requests on, waiting at most a tick. Throws `cancelled`.
+  void poll() {
+    transport().poll(kTick);
+    context.check_cancelled();
+  }
+
+ private:
+  std::unique_ptr<HttpTransport> transport_;
+};
+
+}  // namespace shoal
