@@ -18,6 +18,8 @@ class Compressor {
   Compressor();
   // Appends one frame of `plain` to `out`.
   void compress(ByteView plain, int level, Bytes& out);
+  // One frame of `plain` that refers to `base` for all that they share.
+  Bytes compress_against(ByteView base, ByteView plain);
 
  private:
   std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> context_;
@@ -27,7 +29,7 @@ class Decompressor {
  public:
   Decompressor();
   // Fills `plain` exactly, or throws `damaged` and leaves anything in it. Allocates nothing.
-  void decompress(ByteView frame, MutableBytes plain);
+  void decompress(ByteView frame, MutableBytes plain, ByteView base = {});
 
  private:
   std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> context_;

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -33,6 +34,18 @@ class Error : public std::runtime_error {
 template <typename... Args>
 [[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) {
   throw Error(code, fmt::format(format, std::forward<Args>(args)...));
+}
+
+// Runs `action`. Returns the Error that it throws if that has this code, and lets any other exception pass.
+template <typename Action>
+std::optional<Error> catch_error(ErrorCode code, Action&& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (error.code() != code) throw;
+    return error;
+  }
+  return std::nullopt;
 }
 
 }  // namespace shoal

@@ -20,7 +20,9 @@ inline constexpr size_t kEntryListSize = 512 * kMiB;
 inline constexpr size_t kPathSize = 1024;
 inline constexpr size_t kPathComponentSize = 255;
 inline constexpr size_t kPathDepth = 64;
-inline constexpr size_t kLinkHops = 40;
+inline constexpr size_t kPageDepth = 8;
+inline constexpr size_t kPatchHops = 32;
+inline constexpr size_t kPatchHeaderSize = 64 * kMiB;
 
 inline constexpr size_t kNameSize = 128;  // titles, channels, versions, keys of metadata
 inline constexpr size_t kMetaSize = 64 * kKiB;

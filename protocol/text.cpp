@@ -69,6 +69,16 @@ bool is_utf8(std::string_view text) {
   return true;
 }
 
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (size_t end = text.find(separator); end != text.npos; end = text.find(separator)) {
+    pieces.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  pieces.push_back(text);
+  return pieces;
+}
+
 std::string fold_case(std::string_view text) {
   if (is_ascii(text)) {
     std::string folded(text);

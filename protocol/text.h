@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace shoal {
 
@@ -11,6 +12,9 @@ namespace shoal {
 std::string printable(std::string_view text);
 
 bool is_utf8(std::string_view text);
+
+// Views of the pieces between separators, empty ones included.
+std::vector<std::string_view> split(std::string_view text, char separator);
 
 // `text` as disks that ignore case and Unicode normalisation compare it. `text` must be UTF-8.
 std::string fold_case(std::string_view text);

@@ -49,8 +49,9 @@ enum class LockMode { shared, exclusive };
 // What the disk under a folder can hold.
 struct DiskTraits {
   bool ignores_case = false;
-  bool windows_names = false;   // refuses `aux`, `a:b`, a trailing dot and the like
-  bool executable_bits = true;  // remembers them for each file
+  bool windows_names = false;    // refuses `aux`, `a:b`, a trailing dot and the like
+  bool executable_bits = true;   // remembers them for each file
+  bool copies_on_write = false;  // so overwriting bytes needs free space
 };
 
 // An open file; it closes when destroyed.
@@ -63,6 +64,7 @@ class File {
   virtual size_t read(uint64_t offset, MutableBytes to) = 0;
   virtual void write(uint64_t offset, ByteView bytes) = 0;
   virtual void resize(uint64_t size) = 0;
+  virtual void set_modified(int64_t modified_ns) = 0;
 
   // Hints; a platform may ignore them. reserve() sets room aside without changing the size, and
   // start_flush() begins to write bytes out so that a later sync() has less to wait for.
@@ -104,14 +106,15 @@ class FileSystem {
   // Makes durable the bytes of each file and the names in each folder. Skips paths that are gone.
   virtual void sync(std::span<const Path> paths) = 0;
 
-  // Locks a file, making it if it is missing. Returns null at once if another holder conflicts,
-  // whether in this process or another.
+  // Locks a folder, or a file that it makes if it is missing. Returns null at once if another holder
+  // conflicts, whether in this process or another.
   virtual std::unique_ptr<Lock> try_lock(const Path& path, LockMode mode) = 0;
 
   // Whether a file can be changed in place unseen: it has one name and no process has it open.
   virtual bool is_private(const Path& path) = 0;
 
-  // Both take an existing folder and change nothing.
+  // These take an existing folder and change nothing.
+  virtual bool is_writable(const Path& directory) = 0;
   virtual uint64_t free_space(const Path& directory) = 0;
   virtual DiskTraits traits(const Path& directory) = 0;
 

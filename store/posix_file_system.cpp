@@ -9,7 +9,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <array>
 #include <climits>
 #include <csignal>
 #include <system_error>
@@ -116,6 +116,13 @@ class PosixFile final : public File {
     }
   }
 
+  void set_modified(int64_t modified_ns) override {
+    const std::array<timespec, 2> times{
+        {{0, UTIME_OMIT}, {modified_ns / 1'000'000'000, modified_ns % 1'000'000'000}}};
+    // Only a file's owner may do this. For anyone else the time is merely a surprise to the next check.
+    if (::futimens(file_.get(), times.data()) != 0 && errno != EPERM) fail_errno("set the time of", path_);
+  }
+
   void reserve(uint64_t size) override {
     const int result = uninterrupted(
         [&] { return ::fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)); });
@@ -141,7 +148,7 @@ class PosixFile final : public File {
 
 struct PosixLock final : Lock {
   // Read-only, so that an install that cannot be written can still be leased and verified.
-  explicit PosixLock(const Path& path) : file(path, O_RDONLY | O_CREAT | O_NOFOLLOW) {}
+  PosixLock(const Path& path, bool exists) : file(path, O_RDONLY | O_NOFOLLOW | (exists ? 0 : O_CREAT)) {}
   Descriptor file;
 };
 
@@ -230,7 +237,7 @@ class PosixFileSystem final : public FileSystem {
   }
 
   std::unique_ptr<Lock> try_lock(const Path& path, LockMode mode) override {
-    auto lock = std::make_unique<PosixLock>(path);
+    auto lock = std::make_unique<PosixLock>(path, info(path).exists());
     if (!lock->file.is_open()) fail_errno("open", path);
     if (::flock(lock->file.get(), (mode == LockMode::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) return lock;
     if (errno != EWOULDBLOCK) fail_errno("lock", path);
@@ -246,12 +253,17 @@ class PosixFileSystem final : public FileSystem {
     return ::fcntl(file.get(), F_SETSIG, SIGURG) == 0 && ::fcntl(file.get(), F_SETLEASE, F_WRLCK) == 0;
   }
 
+  bool is_writable(const Path& directory) override {
+    return ::faccessat(AT_FDCWD, directory.c_str(), W_OK | X_OK, AT_EACCESS) == 0;
+  }
+
   uint64_t free_space(const Path& directory) override {
     const struct statfs disk = describe_disk(directory);
     return disk.f_bavail * static_cast<uint64_t>(disk.f_frsize);
   }
 
   DiskTraits traits(const Path& directory) override {
+    constexpr long kZfs = 0x2fc12fc1;
     constexpr long kNtfs = 0x5346544e;
     constexpr long kNtfs3 = 0x7366746e;
     const long type = describe_disk(directory).f_type;
@@ -260,6 +272,7 @@ class PosixFileSystem final : public FileSystem {
       return {.ignores_case = true, .windows_names = true, .executable_bits = false};
     }
     if (type == kNtfs || type == kNtfs3) return {.windows_names = true, .executable_bits = false};
+    if (type == BTRFS_SUPER_MAGIC || type == kZfs) return {.copies_on_write = true};
     const Descriptor folder(directory, O_RDONLY);
     int flags = 0;
     return {.ignores_case =

@@ -1,0 +1,63 @@
+#include "protocol/channel.h"
+
+#include "protocol/signed_document.h"
+#include "protocol/wire.h"
+
+namespace shoal {
+
+Bytes sign_channel(const Channel& channel, const std::string& name, const std::string& title,
+                   const PrivateKey& key) {
+  wire::Channel message;
+  message.set_key_set(channel.position.key_set);
+  message.set_sequence(channel.position.sequence);
+  for (const Offer& offer : channel.offers) to_wire(offer, message.add_offers());
+  for (const std::string& mirror : channel.mirrors) message.add_mirrors(mirror);
+  to_wire(channel.history, message.mutable_history());
+  return SignedDocument::sign({DocumentType::channel, title, name}, serialize(message), {&key, 1});
+}
+
+Channel open_channel(ByteView file, const std::string& name, const KeySet& keys) {
+  const auto document = SignedDocument::parse(file);
+  Channel channel =
+      decode_channel(document.verified_payload({DocumentType::channel, keys.title, name}, keys.signing_keys));
+  // Otherwise a stolen signing key could claim a position that no later key set would pass.
+  if (channel.position.key_set > keys.number) {
+    fail(ErrorCode::untrusted,
+         "channel '{}' names key set {}, which the source does not have; try again later", name,
+         channel.position.key_set);
+  }
+  return channel;
+}
+
+Channel decode_channel(ByteView payload) {
+  const auto message = parse_message<wire::Channel>(payload, "channel");
+  Channel channel{.position = {message.key_set(), message.sequence()},
+                  .history = from_wire(message.history())};
+  for (const auto& offer : message.offers()) channel.offers.push_back(from_wire(offer));
+  for (const std::string& mirror : message.mirrors()) {
+    require_valid(mirror.size() <= limits::kUrlSize, "channel");
+    channel.mirrors.push_back(mirror);
+  }
+  require_valid(!channel.offers.empty() && channel.offers.size() <= limits::kOffers &&
+                    channel.mirrors.size() <= limits::kMirrors,
+                "channel");
+  return channel;
+}
+
+Bytes encode_history(const HistoryPage& page) {
+  wire::HistoryPage message;
+  for (const Offer& offer : page.offers) to_wire(offer, message.add_offers());
+  if (page.older) to_wire(*page.older, message.mutable_older());
+  return serialize(message);
+}
+
+HistoryPage decode_history(ByteView object) {
+  const auto message = parse_message<wire::HistoryPage>(object, "history");
+  HistoryPage page;
+  for (const auto& offer : message.offers()) page.offers.push_back(from_wire(offer));
+  require_valid(!page.offers.empty() && page.offers.size() <= HistoryPage::kCapacity, "history");
+  if (message.has_older()) page.older = from_wire(message.older());
+  return page;
+}
+
+}  // namespace shoal

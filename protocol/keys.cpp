@@ -1,0 +1,126 @@
+#include "protocol/keys.h"
+
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/pem.h>
+
+#include "protocol/error.h"
+#include "protocol/limits.h"
+
+namespace shoal {
+namespace {
+
+using Key = std::shared_ptr<EVP_PKEY>;
+using Buffer = std::unique_ptr<BIO, int (*)(BIO*)>;
+using Digest = std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)>;
+
+// OpenSSL queues its errors for the thread, where libcurl would take them for its own.
+Key adopt(EVP_PKEY* key) {
+  ERR_clear_error();
+  return {key, EVP_PKEY_free};
+}
+
+void require(bool succeeded) {
+  if (!succeeded) fail(ErrorCode::bug, "OpenSSL cannot use the key; check its configuration");
+}
+
+bool is_supported(const EVP_PKEY* key) {
+  if (EVP_PKEY_is_a(key, "ED25519") == 1) return true;
+  if (EVP_PKEY_is_a(key, "RSA") == 1) return EVP_PKEY_get_bits(key) >= 2048;
+  std::array<char, 32> curve{};
+  return EVP_PKEY_is_a(key, "EC") == 1 &&
+         EVP_PKEY_get_group_name(key, curve.data(), curve.size(), nullptr) == 1 &&
+         std::string_view(curve.data()) == SN_X9_62_prime256v1;
+}
+
+const EVP_MD* digest_for(const EVP_PKEY* key) {
+  return EVP_PKEY_is_a(key, "ED25519") == 1 ? nullptr : EVP_sha256();
+}
+
+template <typename Reader>
+Key read_pem(std::string_view pem, Reader read, std::string_view complaint) {
+  const Buffer buffer(
+      BIO_new_mem_buf(pem.data(), static_cast<int>(std::min(pem.size(), limits::kTypedFileSize))), BIO_free);
+  // Without this, OpenSSL asks for a passphrase on the terminal.
+  pem_password_cb* const refuse = [](char*, int, int, void*) { return -1; };
+  Key key = adopt(buffer ? read(buffer.get(), nullptr, refuse, nullptr) : nullptr);
+  if (!key) fail(ErrorCode::usage, "{}", complaint);
+  if (!is_supported(key.get())) {
+    fail(ErrorCode::usage,
+         "the key is not ECDSA P-256, Ed25519 or RSA of 2048 bits or more; make one with `shoal keygen`");
+  }
+  return key;
+}
+
+template <typename Writer>
+std::string write_text(Writer write) {
+  const Buffer buffer(BIO_new(BIO_s_mem()), BIO_free);
+  require(buffer && write(buffer.get()) > 0);
+  char* text = nullptr;
+  const long size = BIO_get_mem_data(buffer.get(), &text);
+  return {text, static_cast<size_t>(size)};
+}
+
+PublicKey public_part(const Key& key) {
+  return PublicKey(write_text([&](BIO* to) { return i2d_PUBKEY_bio(to, key.get()); }));
+}
+
+}  // namespace
+
+PublicKey PublicKey::from_pem(std::string_view pem) {
+  return public_part(read_pem(pem, PEM_read_bio_PUBKEY,
+                              "it holds no PEM public key; give the .pub file that `shoal keygen` wrote"));
+}
+
+std::string PublicKey::pem() const {
+  return write_text([&](BIO* to) {
+    return PEM_write_bio(to, PEM_STRING_PUBLIC, "", as_bytes(der_).data(), static_cast<long>(der_.size()));
+  });
+}
+
+bool PublicKey::verifies(ByteView message, ByteView signature) const {
+  const uint8_t* der = as_bytes(der_).data();
+  const Key key = adopt(d2i_PUBKEY(nullptr, &der, static_cast<long>(der_.size())));
+  const Digest digest(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  const bool valid =
+      key && is_supported(key.get()) && digest &&
+      EVP_DigestVerifyInit(digest.get(), nullptr, digest_for(key.get()), nullptr, key.get()) == 1 &&
+      EVP_DigestVerify(digest.get(), signature.data(), signature.size(), message.data(), message.size()) == 1;
+  ERR_clear_error();
+  return valid;
+}
+
+PrivateKey PrivateKey::generate() {
+  const Key key = adopt(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
+  require(key != nullptr);
+  return PrivateKey(key);
+}
+
+PrivateKey PrivateKey::from_pem(std::string_view pem) {
+  return PrivateKey(read_pem(pem, PEM_read_bio_PrivateKey,
+                             "it holds no PEM private key without a passphrase; give the file that `shoal "
+                             "keygen` wrote, not the .pub"));
+}
+
+std::string PrivateKey::pem() const {
+  return write_text([&](BIO* to) {
+    return PEM_write_bio_PrivateKey(to, key_.get(), nullptr, nullptr, 0, nullptr, nullptr);
+  });
+}
+
+PublicKey PrivateKey::public_key() const {
+  return public_part(key_);
+}
+
+Bytes PrivateKey::sign(ByteView message) const {
+  const Digest digest(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  Bytes signature(static_cast<size_t>(EVP_PKEY_get_size(key_.get())));
+  size_t size = signature.size();
+  require(digest &&
+          EVP_DigestSignInit(digest.get(), nullptr, digest_for(key_.get()), nullptr, key_.get()) == 1 &&
+          EVP_DigestSign(digest.get(), signature.data(), &size, message.data(), message.size()) == 1);
+  signature.resize(size);
+  return signature;
+}
+
+}  // namespace shoal

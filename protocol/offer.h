@@ -1,0 +1,16 @@
+#pragma once
+
+#include "protocol/object.h"
+
+namespace shoal {
+
+// A release as a channel names it: enough to fetch all of it and to check every byte.
+struct Offer {
+  std::string version;
+  Hash release;
+  ObjectRef layout;
+
+  bool operator==(const Offer&) const = default;
+};
+
+}  // namespace shoal

@@ -1,0 +1,49 @@
+// A patch's header: how to make the new manifest from the old one, and what each segment needs and makes.
+// It holds the sizes of new chunks but not their ids, which a client computes. All functions are pure.
+#pragma once
+
+#include "protocol/object.h"
+#include "protocol/release.h"
+
+namespace shoal {
+
+// Consecutive positions in a list of chunks.
+struct ChunkRun {
+  uint32_t first = 0;
+  uint32_t count = 0;
+
+  uint32_t end() const { return first + count; }
+};
+
+struct PatchSegment {
+  Part data;
+  Hash data_id;
+  ChunkRun output;                // of the patch's new chunks
+  Hash output_id;                 // of those chunks' records
+  std::vector<ChunkRun> sources;  // of the old release's chunks, ascending
+};
+
+struct PatchHeader {
+  Bytes entry_list_delta;
+  uint32_t entry_list_size = 0;
+  std::vector<uint32_t> new_chunk_sizes;
+  // The new release's chunk list, drawn from the old release's chunks followed by the new ones.
+  std::vector<ChunkRun> runs;
+  Bytes codec_data;
+  std::vector<PatchSegment> segments;  // they make each new chunk once, in order
+};
+
+// What two manifests share.
+struct ManifestDifference {
+  std::vector<ChunkRun> runs;  // as in PatchHeader
+  std::vector<uint32_t>
+      new_chunks;  // where each chunk that the old release lacks first stands in the new one
+};
+
+ManifestDifference compare_manifests(const Manifest& old_manifest, const Manifest& new_manifest);
+
+Bytes encode_patch_header(const PatchHeader& header);
+// Throws `damaged` unless every count and position in it is in range.
+PatchHeader decode_patch_header(ByteView bytes, size_t old_chunk_count);
+
+}  // namespace shoal

@@ -1,0 +1,106 @@
+#include "protocol/signed_document.h"
+
+#include <set>
+
+#include "protocol/names.h"
+#include "protocol/text.h"
+#include "protocol/wire.h"
+
+namespace shoal {
+namespace {
+
+constexpr std::string_view kMagic{"SHOAL\0", 6};
+
+std::string_view type_name(DocumentType type) {
+  switch (type) {
+    case DocumentType::key_set:
+      return "key set";
+    case DocumentType::channel:
+      return "channel";
+    case DocumentType::release:
+      return "release";
+  }
+  return "unknown document";
+}
+
+// Short, so that a KMS can sign it. No field holds a line break, so no two subjects give one statement.
+std::string statement(const Subject& subject, ByteView payload) {
+  return fmt::format("shoal {}\n{}\n{}\n{}\n{}\n", limits::kFormatVersion, type_name(subject.type),
+                     subject.title, subject.name, sha256(payload).hex());
+}
+
+std::string describe(const Subject& subject) {
+  return fmt::format("{} '{}' of title '{}'", type_name(subject.type), subject.name, subject.title);
+}
+
+}  // namespace
+
+Bytes SignedDocument::sign(const Subject& subject, ByteView payload, std::span<const PrivateKey> keys) {
+  wire::SignedDocument document;
+  document.set_format(limits::kFormatVersion);
+  document.set_type(static_cast<uint32_t>(subject.type));
+  document.set_title(subject.title);
+  document.set_name(subject.name);
+  document.set_payload(std::string(as_text(payload)));
+  for (const PrivateKey& key : keys) {
+    auto* signature = document.add_signatures();
+    signature->set_key_id(key.public_key().id().raw());
+    signature->set_value(std::string(as_text(key.sign(as_bytes(statement(subject, payload))))));
+  }
+  Bytes file = to_bytes(as_bytes(kMagic));
+  append(file, serialize(document));
+  return file;
+}
+
+SignedDocument SignedDocument::parse(ByteView file) {
+  constexpr std::string_view kWhat = "signed document";
+  if (!as_text(file).starts_with(kMagic))
+    fail(ErrorCode::damaged, "this is not a file of a Shoal repository");
+  require_valid(file.size() <= limits::kSignedDocumentSize, kWhat);
+  const auto message = parse_message<wire::SignedDocument>(file.subspan(kMagic.size()), kWhat);
+  if (message.format() > limits::kFormatVersion) {
+    fail(ErrorCode::untrusted, "the repository has format {} and this Shoal reads format {}; upgrade Shoal",
+         message.format(), limits::kFormatVersion);
+  }
+  require_valid(message.format() == limits::kFormatVersion && is_label(message.title()) &&
+                    (message.name().empty() || is_label(message.name())) &&
+                    column_length(kWhat, message.signatures()) <= limits::kKeys,
+                kWhat);
+  SignedDocument document;
+  document.subject_ = {static_cast<DocumentType>(message.type()), message.title(), message.name()};
+  document.payload_ = message.payload();
+  for (const auto& signature : message.signatures()) {
+    document.signatures_.push_back({Hash::from_raw(signature.key_id()), signature.value()});
+  }
+  return document;
+}
+
+ByteView SignedDocument::verified_payload(const Subject& subject, std::span<const PublicKey> keys,
+                                          size_t threshold) const {
+  if (subject.type != subject_.type || subject.title != subject_.title || subject.name != subject_.name) {
+    fail(ErrorCode::untrusted, "expected {} but found {}; check the source", describe(subject),
+         describe(subject_));
+  }
+  const std::string signed_text = statement(subject, as_bytes(payload_));
+  std::set<Hash> signers;
+  for (const PublicKey& key : keys) {
+    const Hash id = key.id();
+    const auto signature = std::ranges::find(signatures_, id, &Signature::key);
+    if (signature != signatures_.end() && key.verifies(as_bytes(signed_text), as_bytes(signature->value))) {
+      signers.insert(id);
+    }
+  }
+  if (signers.size() < std::max<size_t>(threshold, 1)) {
+    fail(ErrorCode::untrusted,
+         "{} has {} of the {} trusted signatures that it needs; check that the key belongs to this source",
+         describe(subject), signers.size(), threshold);
+  }
+  return as_bytes(payload_);
+}
+
+ByteView SignedDocument::vouched_payload(const Hash& id) const {
+  check_hash(as_bytes(payload_), id);
+  return as_bytes(payload_);
+}
+
+}  // namespace shoal

@@ -1,0 +1,156 @@
+#include "store/chunk_index.h"
+
+#include <lmdb.h>
+
+#include <algorithm>
+
+namespace shoal {
+namespace {
+
+constexpr size_t kPlacesPerChunk = 3;
+constexpr size_t kPlaceSize = 12;
+
+struct Row {
+  uint64_t key;
+  ChunkPlace place;
+};
+
+std::vector<Row> sorted_rows(const Manifest& installed, const Inventory& inventory) {
+  std::vector<Row> rows;
+  rows.reserve(installed.chunks.size());
+  uint32_t file = 0;
+  for (const Entry& entry : installed.entries) {
+    uint64_t offset = 0;
+    for (const Chunk& chunk : installed.chunks_of(entry)) {
+      if (!entry.user) rows.push_back({chunk.id.prefix(), {file, offset}});
+      offset += chunk.size;
+    }
+    ++file;
+  }
+  for (const RetainedFile& retained : inventory.retained) {
+    for (const RetainedChunk& chunk : retained.chunks)
+      rows.push_back({chunk.prefix, {file, chunk.extent.offset}});
+    ++file;
+  }
+  const auto key_and_file = [](const Row& row) { return std::pair(row.key, row.place.file); };
+  std::ranges::sort(rows, {}, key_and_file);
+  rows.erase(std::ranges::unique(rows, {}, key_and_file).begin(), rows.end());
+  return rows;
+}
+
+class MemoryIndex final : public ChunkIndex {
+ public:
+  explicit MemoryIndex(std::vector<Row> rows) : rows_(std::move(rows)) {}
+
+  std::vector<ChunkPlace> find(const Hash& id) const override {
+    std::vector<ChunkPlace> places;
+    auto row = std::ranges::lower_bound(rows_, id.prefix(), {}, &Row::key);
+    for (; row != rows_.end() && row->key == id.prefix() && places.size() < kPlacesPerChunk; ++row)
+      places.push_back(row->place);
+    return places;
+  }
+
+ private:
+  std::vector<Row> rows_;
+};
+
+void check(int result) {
+  if (result != MDB_SUCCESS) fail(ErrorCode::disk, "cannot use the index: {}", mdb_strerror(result));
+}
+
+// The updater's lock stands in for LMDB's own, and the checksum for its syncs.
+class LmdbIndex final : public ChunkIndex {
+ public:
+  LmdbIndex(const Path& path, unsigned flags, size_t map_size) {
+    MDB_env* environment = nullptr;
+    check(mdb_env_create(&environment));
+    environment_.reset(environment);
+    check(mdb_env_set_mapsize(environment, map_size));
+    check(mdb_env_open(environment, to_utf8(path).c_str(), flags | MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC,
+                       0666));
+    MDB_txn* transaction = nullptr;
+    check(mdb_txn_begin(environment, nullptr, flags, &transaction));
+    transaction_.reset(transaction);
+    check(mdb_dbi_open(transaction, nullptr, MDB_INTEGERKEY, &table_));
+  }
+
+  void fill_and_commit(std::span<const Row> rows) {
+    while (!rows.empty()) {
+      uint64_t key = rows.front().key;
+      std::array<uint8_t, kPlacesPerChunk * kPlaceSize> places{};
+      size_t size = 0;
+      for (; !rows.empty() && rows.front().key == key; rows = rows.subspan(1)) {
+        if (size == places.size()) continue;
+        store_le(&places[size], rows.front().place.file);
+        store_le(&places[size + 4], rows.front().place.offset);
+        size += kPlaceSize;
+      }
+      MDB_val stored_key{sizeof key, &key};
+      MDB_val value{size, places.data()};
+      check(mdb_put(transaction_.get(), table_, &stored_key, &value, MDB_APPEND));
+    }
+    check(mdb_txn_commit(transaction_.release()));
+  }
+
+  std::vector<ChunkPlace> find(const Hash& id) const override {
+    uint64_t key = id.prefix();
+    MDB_val stored_key{sizeof key, &key};
+    MDB_val value{};
+    std::vector<ChunkPlace> places;
+    if (mdb_get(transaction_.get(), table_, &stored_key, &value) != MDB_SUCCESS) return places;
+    const auto* bytes = static_cast<const uint8_t*>(value.mv_data);
+    for (size_t at = 0; at + kPlaceSize <= value.mv_size; at += kPlaceSize) {
+      places.push_back({load_le<uint32_t>(bytes + at), load_le<uint64_t>(bytes + at + 4)});
+    }
+    return places;
+  }
+
+ private:
+  std::unique_ptr<MDB_env, void (*)(MDB_env*)> environment_{nullptr, mdb_env_close};
+  std::unique_ptr<MDB_txn, void (*)(MDB_txn*)> transaction_{nullptr, mdb_txn_abort};
+  MDB_dbi table_ = 0;
+};
+
+// Covers the file's bytes and what they describe. LMDB has no checksums, and crashes on a damaged file.
+Bytes checksum(FileSystem& fs, const InstallPaths& paths, const Inventory& inventory) {
+  Hasher hasher;
+  hasher.add(inventory.placement().bytes);
+  const auto file = open_for_reading(fs, paths.index);
+  Bytes buffer(256 * kKiB);
+  for (uint64_t offset = 0; const size_t count = file->read(offset, buffer); offset += count)
+    hasher.add({buffer.data(), count});
+  return to_bytes(hasher.finish().bytes);
+}
+
+bool is_current(FileSystem& fs, const InstallPaths& paths, const Inventory& inventory) {
+  return fs.is_native() && fs.info(paths.index).type == FileType::file &&
+         fs.info(paths.index_checksum).size == sizeof(Hash) &&
+         read_file(fs, paths.index_checksum, sizeof(Hash)) == checksum(fs, paths, inventory);
+}
+
+}  // namespace
+
+std::unique_ptr<ChunkIndex> open_index(FileSystem& fs, const InstallPaths& paths, const Manifest& installed,
+                                       const Inventory& inventory) {
+  std::unique_ptr<ChunkIndex> index;
+  catch_error(ErrorCode::disk, [&] {
+    if (is_current(fs, paths, inventory))
+      index = std::make_unique<LmdbIndex>(paths.index, MDB_RDONLY, fs.info(paths.index).size);
+  });
+  if (index) return index;
+  return std::make_unique<MemoryIndex>(sorted_rows(installed, inventory));
+}
+
+void refresh_index(FileSystem& fs, const InstallPaths& paths, const Manifest& installed,
+                   const Inventory& inventory) {
+  if (!fs.is_native() || is_current(fs, paths, inventory)) return;
+  remove_tree(fs, paths.index);
+  const auto failure = catch_error(ErrorCode::disk, [&] {
+    const std::vector<Row> rows = sorted_rows(installed, inventory);
+    LmdbIndex(paths.index, 0, (rows.size() * 48 / kMiB + 1) * kMiB + kMiB).fill_and_commit(rows);
+    write_file(fs, paths.index_checksum, checksum(fs, paths, inventory));
+  });
+  if (failure) fs.remove(paths.index);
+}
+
+}  // namespace shoal

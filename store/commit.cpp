@@ -1,0 +1,95 @@
+#include "store/commit.h"
+
+namespace shoal {
+namespace {
+
+// Even a rename can need a block, so a commit holds some space that it frees if the disk fills.
+uint64_t ballast_size(size_t steps) {
+  return 64 * kKiB + steps * 128;
+}
+
+// A read-only folder would stop the journal halfway, with neither release whole.
+void check_writable(FileSystem& fs, const InstallPaths& paths, const Journal& journal) {
+  std::set<std::string_view> folders;
+  for (const Journal::Vacate& step : journal.vacate) folders.insert(parent_of(step.path));
+  for (const auto* list : {&journal.prune, &journal.respell, &journal.place}) {
+    for (const std::string& path : *list) folders.insert(parent_of(path));
+  }
+  for (const std::string& path : journal.respell) folders.insert(path);
+  for (const std::string& path : journal.place) folders.insert(path);  // a folder in the way has to move
+  for (const std::string_view name : folders) {
+    const Path folder = paths.game(name);
+    if (fs.info(folder).type == FileType::directory && !fs.is_writable(folder)) {
+      fail(ErrorCode::disk, "cannot change the folder {}; make it writable and try again", to_utf8(folder));
+    }
+  }
+}
+
+void advance(FileSystem& fs, const InstallPaths& paths, const Path& from, const Path& to) {
+  fs.rename(from, to);
+  fs.sync(std::array{paths.own});
+}
+
+void replay_halves(FileSystem& fs, const InstallPaths& paths, const Journal& journal,
+                   std::vector<Displacement>& displaced) {
+  if (fs.info(paths.journal_clearing).exists()) {
+    replay_clearing(fs, paths, journal, displaced);
+    advance(fs, paths, paths.journal_clearing, paths.journal_filling);
+  }
+  replay_filling(fs, paths, journal, displaced);
+  // Durably, or a later crash would replay it over the next stage.
+  fs.remove(paths.journal_filling);
+  fs.sync(std::array{paths.own});
+}
+
+std::vector<Displacement> carry_out(FileSystem& fs, const InstallPaths& paths, const Journal& journal) {
+  std::vector<Displacement> displaced;
+  try {
+    replay_halves(fs, paths, journal, displaced);
+  } catch (const DiskFull&) {
+    if (!fs.remove(paths.ballast)) throw;
+    replay_halves(fs, paths, journal, displaced);
+  }
+  fs.remove(paths.ballast);
+  return displaced;
+}
+
+}  // namespace
+
+uint64_t commit_reserve(size_t steps) {
+  return 3 * ballast_size(steps);  // the journal and the inventory are no larger than the ballast
+}
+
+std::vector<Displacement> commit(FileSystem& fs, const InstallPaths& paths, const Journal& journal,
+                                 const State& state, const Inventory& inventory, std::vector<Path> unsynced) {
+  check_writable(fs, paths, journal);
+  fs.make_directory(paths.retained);
+  fs.open(paths.ballast, OpenMode::create, Permissions::plain)
+      ->reserve(ballast_size(journal.vacate.size() + journal.place.size()));
+  write_file(fs, paths.next_state, encode_state(state), state.permissions());
+  write_file(fs, paths.next_inventory, encode_inventory(inventory));
+  write_file(fs, paths.journal_draft, encode_journal(journal));
+  unsynced.insert(unsynced.begin(),
+                  {paths.own, paths.next_state, paths.next_inventory, paths.journal_draft, paths.ballast});
+  fs.sync(unsynced);
+
+  advance(fs, paths, paths.journal_draft, journal.clears() ? paths.journal_clearing : paths.journal_filling);
+  return carry_out(fs, paths, journal);
+}
+
+bool has_unfinished_commit(FileSystem& fs, const InstallPaths& paths) {
+  return fs.info(paths.journal_clearing).exists() || fs.info(paths.journal_filling).exists();
+}
+
+std::vector<Displacement> finish_commit(FileSystem& fs, const InstallPaths& paths) {
+  auto journal = read_journal(fs, paths.journal_clearing);
+  if (!journal) journal = read_journal(fs, paths.journal_filling);
+  if (!journal) return {};
+  // A killed process may have left the record itself in memory only.
+  fs.sync(std::array{paths.own});
+  // Anyone may have changed these files since, so they get no stamp and the next check hashes them.
+  for (Journal::Overwrite& step : journal->overwrite) step.stamp = kNoStamp;
+  return carry_out(fs, paths, *journal);
+}
+
+}  // namespace shoal

@@ -1,0 +1,21 @@
+// The manifests that an install keeps: of the installed, the previous and the staged release.
+// They are checked against their ids whenever they are read, so a damaged one counts as missing.
+#pragma once
+
+#include "protocol/release.h"
+#include "store/install_paths.h"
+
+namespace shoal {
+
+// The release with its entries but no chunks, which most commands never need.
+std::optional<Release> read_kept_release(FileSystem& fs, const InstallPaths& paths, const Hash& id);
+
+// Adds the chunks. Returns false, changing nothing, if they are missing.
+bool read_kept_chunks(FileSystem& fs, const InstallPaths& paths, Release& release);
+
+// Not durable until the paths below are synced.
+void keep_release(FileSystem& fs, const InstallPaths& paths, const Release& release);
+
+std::array<Path, 2> kept_release_files(const InstallPaths& paths, const Hash& id);
+
+}  // namespace shoal

@@ -1,0 +1,93 @@
+#include "store/repository_writer.h"
+
+namespace shoal {
+
+void RepositoryWriter::Draft::append(ByteView bytes) {
+  hasher_.add(bytes);
+  file_->write(size_, bytes);
+  size_ += bytes.size();
+}
+
+std::unique_ptr<RepositoryWriter> RepositoryWriter::try_open(FileSystem& fs, const Path& root) {
+  make_directories(fs, root);
+  auto lock = fs.try_lock(root, LockMode::exclusive);
+  if (!lock) return nullptr;
+  return std::unique_ptr<RepositoryWriter>(new RepositoryWriter(fs, root, std::move(lock)));
+}
+
+RepositoryWriter::RepositoryWriter(FileSystem& fs, Path root, std::unique_ptr<Lock> lock)
+    : fs_(fs), root_(std::move(root)), drafts_(root_ / ".shoal-drafts"), lock_(std::move(lock)) {
+  remove_tree(fs_, drafts_);
+}
+
+RepositoryWriter::~RepositoryWriter() {
+  try {
+    remove_tree(fs_, drafts_);
+  } catch (const std::exception&) {
+    // The next publisher tries again.
+  }
+}
+
+bool RepositoryWriter::has(const ObjectRef& object) const {
+  const FileInfo info = fs_.info(root_ / object_path(object.id));
+  return info.type == FileType::link || (info.type == FileType::file && info.size == object.size);
+}
+
+RepositoryWriter::Draft RepositoryWriter::begin_object() {
+  const std::lock_guard lock(mutex_);
+  if (draft_count_ == 0) fs_.make_directory(drafts_);
+  Draft draft;
+  draft.path_ = drafts_ / std::to_string(draft_count_++);
+  draft.file_ = fs_.open(draft.path_, OpenMode::create_new, Permissions::plain);
+  return draft;
+}
+
+ObjectRef RepositoryWriter::finish_object(Draft draft) {
+  draft.file_->start_flush({0, draft.size_});
+  const ObjectRef object{draft.hasher_.finish(), draft.size_};
+  const std::lock_guard lock(mutex_);
+  finished_.emplace_back(draft.path_, object);
+  return object;
+}
+
+ObjectRef RepositoryWriter::add_object(ByteView bytes) {
+  Draft draft = begin_object();
+  draft.append(bytes);
+  return finish_object(std::move(draft));
+}
+
+void RepositoryWriter::drop_object(const ObjectRef& object) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(finished_, object, &std::pair<Path, ObjectRef>::second);
+  if (found != finished_.end()) finished_.erase(found);
+}
+
+uint64_t RepositoryWriter::commit_objects() {
+  const std::lock_guard lock(mutex_);
+  // Bytes before names: a name that outlived its bytes in a power cut would be trusted for ever.
+  std::vector<Path> unsynced;
+  for (const auto& [draft, object] : finished_) unsynced.push_back(draft);
+  fs_.sync(unsynced);
+
+  uint64_t added = 0;
+  std::set<Path> folders{root_.parent_path(), root_, root_ / "objects"};
+  fs_.make_directory(root_ / "objects");
+  for (const auto& [draft, object] : finished_) {
+    const Path path = root_ / object_path(object.id);
+    if (!has(object)) added += object.size;
+    if (folders.insert(path.parent_path()).second) fs_.make_directory(path.parent_path());
+    fs_.rename(draft, path);
+  }
+  fs_.sync(std::vector(folders.rbegin(), folders.rend()));
+  finished_.clear();
+  return added;
+}
+
+void RepositoryWriter::save(const std::string& path, ByteView bytes) {
+  const Path file = root_ / path;
+  fs_.make_directory(file.parent_path());
+  fs_.sync(std::array{root_});
+  save_file(fs_, file, bytes);
+}
+
+}  // namespace shoal

@@ -1,0 +1,27 @@
+// Keeps the chunks that a rollback needs, and no others. A commit only moves old files aside whole; they
+// are cut down afterwards, so that an update never waits for a copy or needs room for one.
+#pragma once
+
+#include <unordered_set>
+
+#include "protocol/release.h"
+#include "store/install_paths.h"
+#include "store/inventory.h"
+
+namespace shoal {
+
+using ChunkPrefixes = std::unordered_set<uint64_t>;
+
+// The chunks of `previous` that the files of `installed` do not hold.
+ChunkPrefixes chunks_to_retain(const Manifest& previous, const Manifest& installed);
+
+// Rearranges the retained files so that the `wanted` chunks lie close together, and returns their new
+// places, which are durable. Every wanted chunk also stays at its old place, so a failure loses nothing.
+// The caller holds the updater's lock, records the result, and then calls release_unused_space().
+std::vector<RetainedFile> pack_retained(FileSystem& fs, const InstallPaths& paths,
+                                        const std::vector<RetainedFile>& files, ChunkPrefixes wanted);
+
+// Deletes what is not in `files`, and cuts those off after their last chunk.
+void release_unused_space(FileSystem& fs, const InstallPaths& paths, const std::vector<RetainedFile>& files);
+
+}  // namespace shoal
