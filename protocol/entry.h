@@ -20,6 +20,12 @@ inline ByteView as_bytes(std::span<const Chunk> chunks) {
   return {reinterpret_cast<const uint8_t*>(chunks.data()), chunks.size_bytes()};
 }
 
+inline uint64_t total_size(std::span<const Chunk> chunks) {
+  uint64_t total = 0;
+  for (const Chunk& chunk : chunks) total += chunk.size;
+  return total;
+}
+
 // Throws `damaged` unless `records` holds whole records.
 std::vector<Chunk> decode_chunks(ByteView records);
 

@@ -21,6 +21,7 @@ Bytes encode_layout(const Layout& layout) {
     reference->set_to_release(patch.to_release.raw());
     to_wire(patch.header, reference->mutable_header());
     reference->set_header_plain_size(patch.header_plain_size);
+    to_wire(patch.costs, reference->mutable_costs());
   }
   return serialize(message);
 }
@@ -52,7 +53,8 @@ Layout decode_layout(ByteView object) {
   for (const auto& patch : message.patches()) {
     require_valid(patch.header_plain_size() <= limits::kPatchHeaderSize, kWhat);
     layout.patches.push_back({Hash::from_raw(patch.from_release()), Hash::from_raw(patch.to_release()),
-                              from_wire(patch.header()), patch.header_plain_size()});
+                              from_wire(patch.header()), patch.header_plain_size(),
+                              from_wire(patch.costs())});
   }
   return layout;
 }

@@ -10,6 +10,7 @@ struct PatchRef {
   Hash to_release;
   ObjectRef header;  // compressed like a block
   uint32_t header_plain_size = 0;
+  ObjectRef costs;
 };
 
 struct Layout {

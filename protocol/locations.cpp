@@ -24,7 +24,7 @@ uint32_t BlockTable::add(const Block& block) {
   return found->second;
 }
 
-Bytes encode_location_page(size_t page, std::span<const Chunk> chunks, const BlockTable& blocks,
+Bytes encode_location_page(size_t page, std::span<const Chunk> chunks, std::span<const Block> blocks,
                            std::span<const Location> locations) {
   wire::LocationPage message;
   std::unordered_map<Hash, uint32_t> pack_rows;

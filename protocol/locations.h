@@ -35,7 +35,7 @@ class BlockTable {
 
 // `chunks` and `locations` cover the whole release; these write and read the part that is page `page`.
 // Decoding throws `damaged`, and may then have changed that part of `locations`.
-Bytes encode_location_page(size_t page, std::span<const Chunk> chunks, const BlockTable& blocks,
+Bytes encode_location_page(size_t page, std::span<const Chunk> chunks, std::span<const Block> blocks,
                            std::span<const Location> locations);
 void decode_location_page(ByteView bytes, size_t page, std::span<const Chunk> chunks, BlockTable& blocks,
                           std::span<Location> locations);

@@ -15,6 +15,7 @@ class SettingsFile {
   // Keys match in any letter case. One that is not in `known_keys` is refused, with a suggestion.
   SettingsFile(std::string_view toml, std::span<const std::string_view> known_keys);
 
+  bool has(const std::string& key) const { return values_.contains(key); }
   std::optional<std::string> text(const std::string& key) const;
   std::optional<int64_t> number(const std::string& key) const;
   // A lone string counts as a list of one, and an absent key as an empty list.

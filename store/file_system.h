@@ -30,6 +30,7 @@ struct FileInfo {
   uint64_t allocated = 0;  // bytes that the file occupies on the disk
   int64_t modified_ns = 0;
   bool executable = false;
+  uint64_t names = 1;  // hard links
 
   bool exists() const { return type != FileType::missing; }
 };

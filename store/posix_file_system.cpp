@@ -54,7 +54,8 @@ FileInfo describe(const struct stat& status) {
           .size = static_cast<uint64_t>(status.st_size),
           .allocated = static_cast<uint64_t>(status.st_blocks) * 512,
           .modified_ns = static_cast<int64_t>(modified),
-          .executable = type == FileType::file && (status.st_mode & S_IXUSR) != 0};
+          .executable = type == FileType::file && (status.st_mode & S_IXUSR) != 0,
+          .names = status.st_nlink};
 }
 
 class Descriptor {

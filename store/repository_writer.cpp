@@ -33,11 +33,15 @@ bool RepositoryWriter::has(const ObjectRef& object) const {
   return info.type == FileType::link || (info.type == FileType::file && info.size == object.size);
 }
 
-RepositoryWriter::Draft RepositoryWriter::begin_object() {
+Path RepositoryWriter::scratch_path() {
   const std::lock_guard lock(mutex_);
   if (draft_count_ == 0) fs_.make_directory(drafts_);
+  return drafts_ / std::to_string(draft_count_++);
+}
+
+RepositoryWriter::Draft RepositoryWriter::begin_object() {
   Draft draft;
-  draft.path_ = drafts_ / std::to_string(draft_count_++);
+  draft.path_ = scratch_path();
   draft.file_ = fs_.open(draft.path_, OpenMode::create_new, Permissions::plain);
   return draft;
 }

@@ -45,6 +45,9 @@ class RepositoryWriter {
   // Forgets an object that turned out not to be needed.
   void drop_object(const ObjectRef& object);
 
+  // A name for a temporary file, which goes when the writer does.
+  Path scratch_path();
+
   // Gives the finished objects their names, durably. Returns how many bytes the repository did not have.
   uint64_t commit_objects();
 

@@ -1,0 +1,19 @@
+// Lists a build folder as a release's entries.
+#pragma once
+
+#include "engine/local/scanner.h"
+#include "engine/publish/config.h"
+
+namespace shoal {
+
+struct BuildTree {
+  std::vector<Entry> entries;   // sorted, with no chunks yet
+  std::vector<ScanFile> files;  // one for each entry that is a file, in the same order
+};
+
+// Warns of names that some disks cannot hold. Throws `usage`, naming the path, for whatever cannot be
+// published. `repository` must not be in the listing; `config_file`, which may be empty, is left out of it.
+BuildTree list_build(Context& context, const Path& folder, const PublishConfig& config,
+                     const Path& repository, const Path& config_file);
+
+}  // namespace shoal

@@ -1,0 +1,175 @@
+#include "engine/publish/packer.h"
+
+#include <condition_variable>
+#include <utility>
+
+#include "engine/publish/object_filler.h"
+
+namespace shoal {
+namespace {
+
+constexpr size_t kMostWaitingBlocks = 32;
+constexpr size_t kLargestKeyFile = 16 * kKiB;
+
+// Takes blocks from any thread in any order, and stores them in order. Whoever brings the next one writes,
+// so nobody waits unless the disk falls far behind.
+class PackWriter {
+ public:
+  explicit PackWriter(RepositoryWriter& writer) : filler_(writer) {}
+
+  void add(size_t number, ByteView stored) {
+    std::unique_lock lock(mutex_);
+    if (number != next_) {
+      waiting_.emplace(number, to_bytes(stored));
+      return;
+    }
+    // Nobody else writes meanwhile: only the holder of block `next_` may.
+    for (Bytes held;; stored = held) {
+      lock.unlock();
+      filler_.add(stored);
+      lock.lock();
+      auto following = waiting_.extract(++next_);
+      changed_.notify_all();
+      if (following.empty()) return;
+      held = std::move(following.mapped());
+    }
+  }
+
+  // Call while holding no block, or the next one might never come.
+  void wait_for_room() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return failed_ || waiting_.size() < kMostWaitingBlocks; });
+  }
+
+  void abandon() {
+    const std::lock_guard lock(mutex_);
+    failed_ = true;
+    changed_.notify_all();
+  }
+
+  std::vector<Part> finish() { return filler_.finish(); }
+
+ private:
+  ObjectFiller filler_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<size_t, Bytes> waiting_;
+  size_t next_ = 0;
+  bool failed_ = false;
+};
+
+// Gathers new chunks into blocks in release order, and compresses each on the thread that filled it.
+class BlockMaker {
+ public:
+  BlockMaker(unsigned threads, Effort effort, RepositoryWriter& writer, Catalogue& catalogue)
+      : effort_(effort),
+        catalogue_(catalogue),
+        first_block_(catalogue.blocks.size()),
+        packs_(writer),
+        workers_(threads) {}
+
+  // One thread at a time.
+  void add(const ScannedChunk& scanned, unsigned worker) {
+    const auto [known, is_new] = catalogue_.chunks.try_emplace(scanned.chunk.id);
+    if (!is_new) return;
+    if (filling_.size() + scanned.bytes.size() > limits::kBlockSize) close_block(workers_[worker]);
+    known->second = {static_cast<uint32_t>(catalogue_.blocks.size()), static_cast<uint32_t>(filling_.size())};
+    filling_.reserve(limits::kBlockSize);
+    append(filling_, scanned.bytes);
+  }
+
+  void store_full_blocks(unsigned worker) {
+    Worker& own = workers_[worker];
+    try {
+      for (auto& [number, plain] : own.full) {
+        packs_.add(number, own.encoder.encode(plain, effort_));
+        plain.clear();
+        own.spare.push_back(std::move(plain));
+      }
+    } catch (...) {
+      packs_.abandon();
+      throw;
+    }
+    own.full.clear();
+    packs_.wait_for_room();
+  }
+
+  void finish() {
+    if (!filling_.empty()) close_block(workers_[0]);
+    store_full_blocks(0);
+    size_t block = first_block_;
+    for (const Part& part : packs_.finish()) catalogue_.blocks[block++].stored = part;
+  }
+
+ private:
+  struct Worker {
+    BlockEncoder encoder;
+    std::vector<std::pair<size_t, Bytes>> full;
+    std::vector<Bytes> spare;
+  };
+
+  void close_block(Worker& worker) {
+    catalogue_.blocks.push_back({.plain_size = static_cast<uint32_t>(filling_.size())});
+    worker.full.emplace_back(catalogue_.blocks.size() - 1 - first_block_, std::exchange(filling_, {}));
+    if (worker.spare.empty()) return;
+    filling_ = std::move(worker.spare.back());
+    worker.spare.pop_back();
+  }
+
+  Effort effort_;
+  Catalogue& catalogue_;
+  size_t first_block_;
+  PackWriter packs_;
+  std::vector<Worker> workers_;
+  Bytes filling_;
+};
+
+bool holds_private_key(ByteView file, const PublicKey& key) {
+  const std::string_view text = as_text(file);
+  if (text.size() > kLargestKeyFile || text.find("PRIVATE KEY-----") == text.npos) return false;
+  bool same = false;
+  catch_error(ErrorCode::usage, [&] { same = PrivateKey::from_pem(text).public_key() == key; });
+  return same;
+}
+
+}  // namespace
+
+Manifest pack_build(Context& context, const BuildTree& tree, const PublicKey& key, Effort effort,
+                    RepositoryWriter* writer, Catalogue& catalogue) {
+  Manifest manifest{.entries = tree.entries};
+  std::vector<uint32_t> chunk_counts(tree.files.size());
+  const auto blocks =
+      writer == nullptr ? nullptr : std::make_unique<BlockMaker>(context.threads, effort, *writer, catalogue);
+
+  ScanHandlers handlers;
+  handlers.in_order = [&](std::span<const ScannedChunk> batch, unsigned worker) {
+    for (const ScannedChunk& scanned : batch) {
+      if (scanned.offset == 0 && holds_private_key(scanned.bytes, key)) {
+        fail(ErrorCode::usage,
+             "{} is the signing key, which players must never get; move it out of the build",
+             to_utf8(tree.files[scanned.file].path));
+      }
+      if (manifest.chunks.size() == limits::kChunks)
+        fail(ErrorCode::usage, "the build has more than {} chunks; split the title", limits::kChunks);
+      manifest.chunks.push_back(scanned.chunk);
+      ++chunk_counts[scanned.file];
+      if (blocks) blocks->add(scanned, worker);
+    }
+  };
+  if (blocks) handlers.afterwards = [&](unsigned worker) { blocks->store_full_blocks(worker); };
+  handlers.on_failure = [](size_t, const std::string& cause) { throw Error(ErrorCode::usage, cause); };
+  context.progress.begin(Phase::packing, manifest.total_size());
+  scan_files(context, tree.files, handlers);
+  if (blocks) blocks->finish();
+
+  uint32_t next_chunk = 0;
+  size_t file = 0;
+  for (Entry& entry : manifest.entries) {
+    entry.first_chunk = next_chunk;
+    if (entry.is_file()) entry.chunk_count = chunk_counts[file++];
+    next_chunk = entry.end_chunk();
+  }
+  return manifest;
+}
+
+}  // namespace shoal

@@ -1,0 +1,272 @@
+#include "engine/publish/publisher.h"
+
+#include <numeric>
+
+#include "engine/publish/layout_writer.h"
+#include "engine/publish/own_repository.h"
+#include "engine/publish/patch_maker.h"
+#include "engine/repository/objects.h"
+#include "protocol/limits.h"
+
+namespace shoal {
+namespace {
+
+// Besides every channel's newest release, so that reverted content is found again.
+constexpr size_t kOlderReleasesSearched = 2;
+
+Path resolve_repository(Context& context, const Path& repository) {
+  if (to_utf8(repository).find("://") != std::string::npos) {
+    fail(ErrorCode::usage, "the repository must be a folder; publish there, then upload it");
+  }
+  return context.fs.resolve(repository);
+}
+
+std::unique_ptr<RepositoryWriter> wait_for_turn(Context& context, const Path& root) {
+  for (bool told = false;; told = true) {
+    if (auto writer = RepositoryWriter::try_open(context.fs, root)) return writer;
+    if (!told) context.log(LogLevel::warning, "waiting for another publisher of {}", to_utf8(root));
+    context.check_cancelled();
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+}
+
+// Old releases only save bytes, so one that is damaged must not keep a fix from being published.
+template <typename Action>
+void try_using(const Context& context, const Offer& old, std::string_view purpose, Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::unavailable && error.code() != ErrorCode::damaged) throw;
+    context.log(LogLevel::warning, "version {} cannot be {}: {}", old.version, purpose, error.what());
+  }
+}
+
+void check_meta(const std::map<std::string, std::string>& meta) {
+  size_t size = 0;
+  for (const auto& [key, value] : meta) {
+    check_label(key, "key of metadata");
+    if (!is_utf8(value)) fail(ErrorCode::usage, "the metadata '{}' is not UTF-8; convert it", key);
+    size += key.size() + value.size();
+  }
+  if (size > limits::kMetaSize)
+    fail(ErrorCode::usage, "metadata is limited to {} bytes; put long text in a file of the build",
+         limits::kMetaSize);
+}
+
+// Random, so that two games published with one key can never pass for each other.
+std::string make_up_title(const Path& repository) {
+  const std::string name = to_utf8(repository.filename());
+  return fmt::format("{}-{}", is_label(name) && name.size() < 100 ? name : "title", random_hex(4));
+}
+
+void add_to_catalogue(Catalogue& catalogue, const RepositoryWriter& writer, StoredRelease& stored,
+                      BlockTable& known_blocks) {
+  const std::vector<Chunk>& chunks = stored.release.manifest.chunks;
+  std::vector<uint32_t> positions(chunks.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  stored.remote.locate(chunks, positions);
+
+  std::unordered_map<Hash, bool> packs_present;
+  std::vector<std::optional<uint32_t>> numbers;
+  for (uint32_t i = 0; i < stored.remote.blocks().size(); ++i) {
+    const Block& block = stored.remote.blocks()[i];
+    const auto [present, is_new] = packs_present.try_emplace(block.stored.object.id);
+    if (is_new) present->second = writer.has(block.stored.object);
+    numbers.push_back(present->second ? std::optional(known_blocks.add(block)) : std::nullopt);
+    if (known_blocks.size() > catalogue.blocks.size()) catalogue.blocks.push_back(block);
+  }
+  for (const uint32_t position : positions) {
+    const Location location = stored.remote.location(position);
+    if (const auto number = numbers[location.block])
+      catalogue.chunks.try_emplace(chunks[position].id, Location{*number, location.offset});
+  }
+}
+
+// The work of one publish or promote, under the repository's lock.
+class Publication {
+ public:
+  Publication(Context& context, const OfferRequest& request, const Path& root)
+      : context_(context),
+        request_(request),
+        writer_(wait_for_turn(context, root)),
+        repository_(context, root) {}
+
+  PublishReport publish(const BuildRequest& build, const BuildTree& tree) {
+    if (!repository_.keys())
+      repository_.begin(build.config.title.empty() ? make_up_title(writer_->root()) : build.config.title,
+                        request_.key);
+    repository_.check_signer(request_.key);
+    const std::string& title = repository_.require_keys().title;
+    if (!build.config.title.empty() && build.config.title != title) {
+      fail(ErrorCode::usage, "{} holds the title '{}', not '{}'; each title needs a repository of its own",
+           to_utf8(writer_->root()), title, build.config.title);
+    }
+
+    const std::optional<Offer> existing = same_version();
+    Catalogue catalogue = existing ? Catalogue{} : load_catalogue();
+    const Release release =
+        sign_release(pack_build(context_, tree, request_.key.public_key(), request_.effort,
+                                existing ? nullptr : writer_.get(), catalogue),
+                     request_.version, build.meta, title, request_.key);
+    if (release.manifest.entry_list.size() > limits::kEntryListSize)
+      fail(ErrorCode::usage, "the build's list of paths is too long; pack some into archives");
+    if (existing) {
+      check_same(*existing, release.id);
+      return report_on(*existing, release.manifest);
+    }
+    const Layout layout = write_metadata(*writer_, release, catalogue, request_.effort);
+    const Offer offer{request_.version, release.id, writer_->add_object(encode_layout(layout))};
+    bytes_added_ += writer_->commit_objects();
+    return offer_with_patch(offer, tree.files, build.config.mirrors);
+  }
+
+  PublishReport promote(const std::string& from_channel) {
+    repository_.check_signer(request_.key);
+    const std::optional<Offer> existing = same_version();
+    const Offer offer = existing && from_channel.empty()
+                            ? *existing
+                            : repository_.require_version(request_.version, from_channel);
+    if (existing) check_same(*existing, offer.release);
+    if (head() != nullptr && head()->release == offer.release) {
+      return report_on(*head(), StoredRelease(context_, repository_.source(), *head()).release.manifest);
+    }
+    // A new channel starts with the mirrors of the one that the release comes from.
+    const Channel* from = repository_.channel(from_channel);
+    return offer_with_patch(
+        offer, {}, head() == nullptr && from != nullptr ? std::optional(from->mirrors) : std::nullopt);
+  }
+
+ private:
+  const Offer* head() const {
+    const Channel* channel = repository_.channel(request_.channel);
+    return channel == nullptr ? nullptr : &channel->offers.front();
+  }
+
+  std::optional<Offer> same_version() {
+    const Channel* channel = repository_.channel(request_.channel);
+    return channel == nullptr ? std::nullopt : find_version(repository_.source(), *channel, request_.version);
+  }
+
+  void check_same(const Offer& existing, const Hash& release) const {
+    if (existing.release == release) return;
+    fail(ErrorCode::usage,
+         "channel {} already has a version {} with other content, and a version never changes; choose a new "
+         "one",
+         request_.channel, request_.version);
+  }
+
+  Catalogue load_catalogue() {
+    std::vector<Offer> offers;
+    const auto add = [&](const Offer& offer) {
+      if (std::ranges::count(offers, offer.release, &Offer::release) == 0) offers.push_back(offer);
+      return offers.size() <= kOlderReleasesSearched;
+    };
+    if (const Channel* own = repository_.channel(request_.channel))
+      walk_history(repository_.source(), *own, add);
+    for (const auto& [name, channel] : repository_.channels()) add(channel.offers.front());
+
+    Catalogue catalogue;
+    BlockTable known_blocks;
+    for (const Offer& offer : offers) {
+      try_using(context_, offer, "searched for shared chunks", [&] {
+        StoredRelease stored(context_, repository_.source(), offer);
+        add_to_catalogue(catalogue, *writer_, stored, known_blocks);
+      });
+    }
+    return catalogue;
+  }
+
+  void add_patch(Layout& layout, StoredRelease& from, StoredRelease& to, std::span<const ScanFile> build) {
+    const std::vector<PatchRef> chain = find_patch_chain(layout, from.release.id, to.release.id);
+    const auto patch = chain.size() == 1 ? chain.front()
+                                         : make_patch(context_, *writer_, from, to, build, request_.effort,
+                                                      pack_costs(from, to).total);
+    if (!patch) return;
+    layout.patches = from.remote.layout().patches;
+    layout.patches.insert(layout.patches.begin(), *patch);
+    layout.patches.resize(std::min(layout.patches.size(), limits::kPatchHops));
+  }
+
+  PublishReport offer_with_patch(Offer offer, std::span<const ScanFile> build,
+                                 const std::optional<std::vector<std::string>>& mirrors) {
+    StoredRelease to(context_, repository_.source(), offer);
+    PublishReport report = report_on(offer, to.release.manifest);
+    report.install_download = install_cost(to);
+    for (uint32_t i = 0; i < to.remote.blocks().size(); ++i) {
+      const Part& stored = to.remote.blocks()[i].stored;
+      if (!writer_->has(stored.object))
+        fail(ErrorCode::damaged, "version {} needs the missing {}; publish it again as a new version",
+             offer.version, object_path(stored.object.id));
+    }
+
+    if (const Offer* before = head()) {
+      try_using(context_, *before, "patched from", [&] {
+        StoredRelease from(context_, repository_.source(), *before);
+        Layout layout = to.remote.layout();
+        if (request_.make_patch) add_patch(layout, from, to, build);
+        report.offer.layout = writer_->add_object(encode_layout(layout));
+        bytes_added_ += writer_->commit_objects();
+        report.update = update_costs(repository_.source(), from, to, layout);
+      });
+    }
+    report.bytes_added =
+        bytes_added_ + repository_.offer(*writer_, request_.channel, report.offer, mirrors, request_.key);
+    report.changed = true;
+    return report;
+  }
+
+  PublishReport report_on(const Offer& offer, const Manifest& manifest) const {
+    return {.title = repository_.require_keys().title,
+            .offer = offer,
+            .files = static_cast<size_t>(std::ranges::count_if(manifest.entries, &Entry::is_file)),
+            .size = manifest.total_size()};
+  }
+
+  Context& context_;
+  const OfferRequest& request_;
+  std::unique_ptr<RepositoryWriter> writer_;
+  OwnRepository repository_;
+  uint64_t bytes_added_ = 0;
+};
+
+void check_request(const OfferRequest& request) {
+  check_label(request.version, "version");
+  if (!is_channel_name(request.channel))
+    fail(ErrorCode::usage, "'{}' cannot be a channel; use lower-case letters, digits and '-'",
+         request.channel);
+}
+
+}  // namespace
+
+PublishReport publish(Context& context, const OfferRequest& request, const BuildRequest& build) {
+  check_request(request);
+  check_meta(build.meta);
+  if (!build.config.title.empty()) check_label(build.config.title, "title");
+  const Path root = resolve_repository(context, request.repository);
+  const Path folder = context.fs.resolve(build.folder);
+  const BuildTree tree =
+      list_build(context, folder, build.config, root,
+                 build.config_file.empty() ? Path() : context.fs.resolve(build.config_file));
+  return Publication(context, request, root).publish(build, tree);
+}
+
+PublishReport promote(Context& context, const OfferRequest& request, const std::string& from_channel) {
+  check_request(request);
+  const Path root = resolve_repository(context, request.repository);
+  OwnRepository(context, root).require_keys();
+  return Publication(context, request, root).promote(from_channel);
+}
+
+UpdateCosts diff_versions(Context& context, const Path& repository, const std::string& channel,
+                          const std::string& from_version, const std::string& to_version) {
+  OwnRepository own(context, resolve_repository(context, repository));
+  const StoredRelease from(context, own.source(), own.require_version(from_version, channel));
+  StoredRelease to(context, own.source(), own.require_version(to_version, channel));
+  return update_costs(own.source(), from, to, to.remote.layout());
+}
+
+KeySet read_repository_keys(Context& context, const Path& repository) {
+  return OwnRepository(context, resolve_repository(context, repository)).require_keys();
+}
+
+}  // namespace shoal
