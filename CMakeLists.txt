@@ -18,6 +18,7 @@ include(cmake/layers.cmake)
 
 add_subdirectory(protocol)
 add_subdirectory(store)
+add_subdirectory(httpd)
 add_subdirectory(engine)
 
 if(SHOAL_TESTS)

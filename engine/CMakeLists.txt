@@ -1,2 +1,2 @@
-shoal_layer(engine KNOWS store protocol)
+shoal_layer(engine KNOWS httpd store protocol)
 target_link_libraries(shoal_engine PUBLIC Threads::Threads PRIVATE CURL::libcurl)
