@@ -45,7 +45,8 @@ class Source {
 
   // Reads each part and has it accepted exactly once, in any order, from several threads at once; `worker`
   // is as in parallel_for. Parts are not empty and do not overlap. Those that touch within an object
-  // share a request, and no byte outside them is asked for. Memory in flight is bounded.
+  // share a request, or several of at least 4 MB, and no byte outside them is asked for. Memory in flight
+  // is bounded.
   virtual void read_parts(std::span<const Part> parts, const AcceptPart& accept,
                           const PartOptions& options) = 0;
 

@@ -29,7 +29,7 @@ class FileDownload {
       Visit visit;
       const std::optional<Fault> fault = attempt(*mirror, visit);
       if (!fault) return true;
-      if (mirrors.report(visit, path_, *fault)) attempts_.charge(*mirror, *fault);
+      if (mirrors.report(visit, path_, *fault)) attempts_.charge(visit, *fault);
     }
     if (mirrors.is_missing_everywhere(attempts_)) return false;
     throw mirrors.failure(path_, attempts_);

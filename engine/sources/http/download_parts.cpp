@@ -193,8 +193,7 @@ class PartDownload {
                             mirrors_[exchange.visit().mirror].shown(exchange.wish().path), fault.reason);
         ++mirrors_[exchange.visit().mirror].demerits;
       } else if (mirrors_.report(exchange.visit(), exchange.wish().path, fault)) {
-        for (const size_t index : flight.lacking())
-          wanted_[index].attempts.charge(exchange.visit().mirror, fault);
+        for (const size_t index : flight.lacking()) wanted_[index].attempts.charge(exchange.visit(), fault);
       } else if (fault.is_about_mirror()) {
         client_.window.shrink();
       }
@@ -215,7 +214,7 @@ class PartDownload {
       count_progress(0 - job.size);
       const Fault fault = Fault::from_refusal(*job.refusal);
       mirrors_.report(job.from, object_path(parts_[job.index].object.id), fault);
-      state.attempts.charge(job.from.mirror, fault);
+      state.attempts.charge(job.from, fault);
       wanted_.put_back(job.index);
     }
   }

@@ -186,7 +186,8 @@ void Exchange::on_end(TransferEnd end, std::string_view reason) {
   if (end == TransferEnd::misconfigured) kind = Kind::hopeless;
   if (end == TransferEnd::undecodable) kind = Kind::wrong;
   if (end == TransferEnd::undecodable && head_.status == 206) mirror_.garbles_ranges = true;
-  fault_ = {kind, std::string(reason)};
+  const bool is_tls = end == TransferEnd::misconfigured && url_.scheme == "https";
+  fault_ = {kind, fmt::format("{}{}", reason, is_tls ? " (--ca-file names the certificates to trust)" : "")};
 }
 
 bool Exchange::end_with(Fault fault) {

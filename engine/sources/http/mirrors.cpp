@@ -18,6 +18,7 @@ constexpr milliseconds kPatienceIfFailing = 5s;
 constexpr unsigned kFewestFailures = 3;
 // An outage costs far more time than a missing file does.
 constexpr uint64_t kOutageDemerits = 16;
+constexpr unsigned kPointsForDenial = 4;
 constexpr size_t kMirrorsInMessage = 4;
 constexpr size_t kHeaderSize = 16 * kKiB;
 
@@ -38,11 +39,14 @@ void check_headers(std::span<const std::string> headers) {
   }
 }
 
-void Attempts::charge(size_t mirror, const Fault& fault) {
-  if (records_.size() <= mirror) records_.resize(mirror + 1);
-  Record& record = records_[mirror];
+void Attempts::charge(const Visit& visit, const Fault& fault) {
+  if (records_.size() <= visit.mirror) records_.resize(visit.mirror + 1);
+  Record& record = records_[visit.mirror];
   if (fault.kind == Kind::denied) {
-    ++record.denials;
+    // While other requests succeed, this one may just have been last in line for short-lived credentials.
+    const bool others_succeed = record.denial_points > 0 && visit.deliveries != record.deliveries;
+    record.denial_points += others_succeed ? 1 : kPointsForDenial;
+    record.deliveries = visit.deliveries;
   } else {
     record.refusals += fault.kind == Kind::missing ? Mirrors::kMaxTries : 1;
   }
@@ -50,12 +54,13 @@ void Attempts::charge(size_t mirror, const Fault& fault) {
 }
 
 void Attempts::forgive_denials() {
-  for (Record& record : records_) record.denials = 0;
+  for (Record& record : records_) record.denial_points = 0;
 }
 
 bool Attempts::allows(size_t mirror, unsigned max_tries) const {
   return mirror >= records_.size() ||
-         (records_[mirror].refusals < max_tries && records_[mirror].denials < Mirrors::kMaxTries);
+         (records_[mirror].refusals < max_tries &&
+          records_[mirror].denial_points < Mirrors::kMaxTries * kPointsForDenial);
 }
 
 const Fault* Attempts::last_fault(size_t mirror) const {
@@ -112,12 +117,12 @@ Visit Mirrors::visit(size_t index) {
     check_headers(credentials.headers);
     mirror.credentials = std::move(credentials);
   }
-  return {index, mirror.renewals, SteadyClock::now()};
+  return {index, mirror.renewals, mirror.deliveries, SteadyClock::now()};
 }
 
 void Mirrors::note_progress(size_t index) {
   Mirror& mirror = mirrors_[index];
-  mirror.has_delivered = true;
+  ++mirror.deliveries;
   mirror.failures = 0;
   mirror.given_up = false;
 }
@@ -139,7 +144,9 @@ bool Mirrors::report(const Visit& visit, const std::string& path, const Fault& f
   }
   // Requests that were under way with the old credentials say nothing about the new ones.
   if (visit.renewals != mirror.renewals) return false;
+  if (mirror.renewals > 0 && mirror.deliveries == mirror.deliveries_at_renewal) ++mirror.demerits;
   if (mirror.can_authorize) {
+    mirror.deliveries_at_renewal = mirror.deliveries;
     mirror.credentials.reset();
     ++mirror.renewals;
   }
@@ -157,7 +164,7 @@ void Mirrors::back_off(Mirror& mirror, const Visit& visit, const Fault& fault) {
   mirror.demerits += kOutageDemerits;
 
   milliseconds patience = 2 * options_.stall_timeout;
-  if (!mirror.has_delivered && fault.retry_after <= 0s) {
+  if (mirror.deliveries == 0 && fault.retry_after <= 0s) {
     patience =
         std::min(patience, fault.kind == Kind::unreachable ? kPatienceIfUnreachable : kPatienceIfFailing);
   }

@@ -45,7 +45,8 @@ struct Mirror {
 
   bool honours_ranges = false;  // as far as is known
   bool garbles_ranges = false;  // it cuts them from compressed bytes
-  bool has_delivered = false;
+  uint64_t deliveries = 0;      // how often it brought bytes of use
+  uint64_t deliveries_at_renewal = 0;
   unsigned requests_in_flight = 0;
   uint64_t demerits = 0;
 
@@ -62,13 +63,14 @@ struct Mirror {
 struct Visit {
   size_t mirror = 0;
   unsigned renewals = 0;
+  uint64_t deliveries = 0;
   SteadyClock::time_point started;
 };
 
 // How one file or part has fared at each mirror.
 class Attempts {
  public:
-  void charge(size_t mirror, const Fault& fault);
+  void charge(const Visit& visit, const Fault& fault);
   // Credentials may expire any number of times, as long as bytes arrive in between.
   void forgive_denials();
 
@@ -83,7 +85,8 @@ class Attempts {
   struct Record {
     std::optional<Fault> fault;
     unsigned refusals = 0;
-    unsigned denials = 0;
+    unsigned denial_points = 0;
+    uint64_t deliveries = 0;  // the mirror's, at the last denial
   };
   std::vector<Record> records_;
 };
