@@ -9,3 +9,5 @@ if(NOT MSVC)
   target_compile_options(shoal_tests PRIVATE -O0)
 endif()
 add_test(NAME unit COMMAND shoal_tests)
+
+add_subdirectory(fuzz)

@@ -60,6 +60,7 @@ struct Segment {
 
 // Makes segments that cover Job::wanted exactly once, and returns the data that they all share, which may be
 // empty. `emit` is called from any worker, in any order. The result does not depend on Job::workers.
+// Its memory is an index of bounded size and a fixed amount for each worker.
 // Whatever a stream, `emit` or `parallel_for` throws passes through; the segments so far are then useless.
 Bytes encode(const Job& job, const std::function<void(Segment)>& emit);
 

@@ -1,0 +1,18 @@
+option(SHOAL_FUZZ "Build the fuzzers, which need Clang" OFF)
+if(NOT SHOAL_FUZZ)
+  return()
+endif()
+
+# The code under test is compiled again here, so that the sanitizers stay out of every other target.
+file(GLOB codec CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/protocol/patch/*.cpp)
+set(support chunker.cpp compression.cpp hash.cpp)
+list(TRANSFORM support PREPEND ${PROJECT_SOURCE_DIR}/protocol/)
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+
+add_executable(patch_decoder_fuzzer patch_decoder_fuzzer.cpp ${codec} ${support})
+target_include_directories(patch_decoder_fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(patch_decoder_fuzzer PRIVATE _GLIBCXX_ASSERTIONS)
+target_compile_options(patch_decoder_fuzzer PRIVATE -g ${sanitizers})
+target_link_options(patch_decoder_fuzzer PRIVATE ${sanitizers})
+target_link_libraries(patch_decoder_fuzzer PRIVATE fmt::fmt OpenSSL::Crypto PkgConfig::zstd)
+shoal_warnings(patch_decoder_fuzzer)
