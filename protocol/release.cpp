@@ -29,6 +29,11 @@ void check_root(ByteView stream, const PageRoot& expected) {
 
 }  // namespace
 
+size_t Manifest::file_count() const {
+  return static_cast<size_t>(
+      std::count_if(entries.begin(), entries.end(), [](const Entry& entry) { return entry.is_file(); }));
+}
+
 uint64_t Manifest::total_size() const {
   uint64_t total = 0;
   for (const Entry& entry : entries) total += entry.size;

@@ -25,6 +25,7 @@ struct Manifest {
     return std::span(chunks).subspan(entry.first_chunk, entry.chunk_count);
   }
   size_t chunk_count() const { return entries.empty() ? 0 : entries.back().end_chunk(); }
+  size_t file_count() const;
   uint64_t total_size() const;
   // The index of the file that holds a chunk, given by its position in `chunks`.
   uint32_t entry_of(uint32_t chunk) const;

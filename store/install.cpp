@@ -68,9 +68,6 @@ void Install::save(Inventory inventory) {
 
 void Install::commit(const Journal& journal, const State& state, Inventory inventory,
                      std::vector<Path> unsynced) {
-  const std::optional<Offer>& before = require_state().installed;
-  const bool same_release = before && state.installed && before->release == state.installed->release;
-  const auto no_leases = same_release ? nullptr : lock_out_leases(fs_, paths_);
   for (Displacement& moved : shoal::commit(fs_, paths_, journal, state, inventory, std::move(unsynced))) {
     displaced_.push_back(std::move(moved));
   }

@@ -26,7 +26,7 @@ class Install {
   void save(const State& state);
   void save(Inventory inventory);
 
-  // As commit() in store/commit.h. Throws `busy`, changing nothing, if a lease forbids the change.
+  // As commit() in store/commit.h. For a change of release, the caller has locked out leases.
   void commit(const Journal& journal, const State& state, Inventory inventory, std::vector<Path> unsynced);
 
   // Deletes the stages, manifests and retained bytes that the state and the inventory do not name.

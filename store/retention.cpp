@@ -9,37 +9,6 @@ namespace {
 // Smaller files are joined, since each would waste part of a disk block.
 constexpr uint64_t kSmallestSeparateFile = 512 * kKiB;
 
-// A new retained file that chunks are appended to.
-class Spill {
- public:
-  Spill(FileSystem& fs, const Path& folder) : fs_(fs), path_(folder / contents_.name) {}
-
-  void add(File& from, std::span<const RetainedChunk> chunks) {
-    while (!chunks.empty()) {
-      size_t count = 1;
-      while (count < chunks.size() && chunks[count].extent.offset == chunks[count - 1].extent.end()) ++count;
-      const Extent run{chunks.front().extent.offset,
-                       chunks[count - 1].extent.end() - chunks.front().extent.offset};
-      if (!file_) file_ = fs_.open(path_, OpenMode::create_new, Permissions::plain);
-      if (!copy_extent(from, run, *file_, size_)) return;
-      for (const RetainedChunk& chunk : chunks.first(count)) {
-        contents_.chunks.push_back({chunk.prefix, {size_, chunk.extent.size}});
-        size_ += chunk.extent.size;
-      }
-      chunks = chunks.subspan(count);
-    }
-  }
-
-  const RetainedFile& contents() const { return contents_; }
-
- private:
-  FileSystem& fs_;
-  RetainedFile contents_{random_hex(8)};
-  Path path_;
-  std::unique_ptr<File> file_;
-  uint64_t size_ = 0;
-};
-
 // Fills the gaps between wanted chunks with ones from past `keep_size`, which costs only as much copying
 // as there are gaps. Those that fit no gap go to the spill. Returns the chunks that stay in the file.
 std::vector<RetainedChunk> close_gaps(File& file, std::span<const RetainedChunk> wanted, uint64_t keep_size,
@@ -53,9 +22,9 @@ std::vector<RetainedChunk> close_gaps(File& file, std::span<const RetainedChunk>
   const auto fill_up_to = [&](uint64_t gap_end) {
     for (;;) {
       const uint64_t at = packed.empty() ? 0 : packed.back().extent.end();
-      auto largest = tail_by_size.upper_bound(gap_end - std::min(at, gap_end));
-      if (largest-- == tail_by_size.begin()) return;
-      const RetainedChunk chunk = tail_by_size.extract(largest).mapped();
+      const auto too_large = tail_by_size.upper_bound(gap_end - std::min(at, gap_end));
+      if (too_large == tail_by_size.begin()) return;
+      const RetainedChunk chunk = tail_by_size.extract(std::prev(too_large)).mapped();
       if (copy_extent(file, chunk.extent, file, at))
         packed.push_back({chunk.prefix, {at, chunk.extent.size}});
     }
@@ -83,6 +52,25 @@ uint64_t worst_waste(std::span<const RetainedChunk> wanted, uint64_t keep_size) 
 }
 
 }  // namespace
+
+void Spill::add(File& from, std::span<const RetainedChunk> chunks) {
+  while (!chunks.empty()) {
+    size_t count = 1;
+    while (count < chunks.size() && chunks[count].extent.offset == chunks[count - 1].extent.end()) ++count;
+    const Extent run{chunks.front().extent.offset,
+                     chunks[count - 1].extent.end() - chunks.front().extent.offset};
+    if (!file_) {
+      fs_.make_directory(path_.parent_path());
+      file_ = fs_.open(path_, OpenMode::create_new, Permissions::plain);
+    }
+    if (!copy_extent(from, run, *file_, size_)) return;
+    for (const RetainedChunk& chunk : chunks.first(count)) {
+      contents_.chunks.push_back({chunk.prefix, {size_, chunk.extent.size}});
+      size_ += chunk.extent.size;
+    }
+    chunks = chunks.subspan(count);
+  }
+}
 
 ChunkPrefixes chunks_to_retain(const Manifest& previous, const Manifest& installed) {
   ChunkPrefixes wanted;

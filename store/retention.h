@@ -12,6 +12,23 @@ namespace shoal {
 
 using ChunkPrefixes = std::unordered_set<uint64_t>;
 
+// A new retained file that chunks are appended to, made on first use and not synced. One thread at a time.
+class Spill {
+ public:
+  Spill(FileSystem& fs, const Path& folder) : fs_(fs), path_(folder / contents_.name) {}
+
+  // Stops early, without an error, if `from` is too short.
+  void add(File& from, std::span<const RetainedChunk> chunks);
+  const RetainedFile& contents() const { return contents_; }
+
+ private:
+  FileSystem& fs_;
+  RetainedFile contents_{random_hex(8)};
+  Path path_;
+  std::unique_ptr<File> file_;
+  uint64_t size_ = 0;
+};
+
 // The chunks of `previous` that the files of `installed` do not hold.
 ChunkPrefixes chunks_to_retain(const Manifest& previous, const Manifest& installed);
 

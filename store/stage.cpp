@@ -88,18 +88,11 @@ std::vector<uint32_t> Stage::wanted() const {
   return wanted;
 }
 
-std::optional<uint32_t> Stage::held_twin(uint32_t chunk) const {
-  for (uint32_t twin = chunk;; twin = next_twin_[twin]) {
-    if (holds(twin)) return twin;
-    if (next_twin_[twin] == chunk) return std::nullopt;
-  }
-}
-
-bool Stage::is_wanted(uint32_t chunk) const {
-  for (uint32_t twin = chunk;; twin = next_twin_[twin]) {
-    if (is_missing(twin)) return true;
-    if (next_twin_[twin] == chunk) return false;
-  }
+size_t Stage::missing_copies(uint32_t chunk) const {
+  size_t count = is_missing(chunk) ? 1 : 0;
+  for (uint32_t twin = next_twin_[chunk]; twin != chunk; twin = next_twin_[twin])
+    count += is_missing(twin) ? 1 : 0;
+  return count;
 }
 
 std::unique_ptr<File> Stage::open(size_t entry) const {
@@ -137,7 +130,7 @@ void Stage::create() {
   }
 }
 
-void Stage::write(std::span<const StagePiece> pieces, const std::function<void(uint64_t)>& on_written) {
+void Stage::write(std::span<const StagePiece> pieces, const std::function<void()>& between_writes) {
   std::vector<StagePiece> writes;
   for (StagePiece piece : pieces) {
     const uint32_t first = piece.chunk;
@@ -165,7 +158,7 @@ void Stage::write(std::span<const StagePiece> pieces, const std::function<void(u
         if (const FileInfo info = file->info(); info.size == size) stamps_[entry] = info.modified_ns;
       }
       rest = rest.subspan(count);
-      on_written(size);
+      between_writes();
     }
   }
 }

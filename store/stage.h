@@ -46,15 +46,14 @@ class Stage {
 
   // One position for each distinct chunk that is missing somewhere, ascending.
   std::vector<uint32_t> wanted() const;
-  // A position that holds the same chunk as `chunk` and has a place in the stage.
-  std::optional<uint32_t> held_twin(uint32_t chunk) const;
-  bool is_wanted(uint32_t chunk) const;
+  // In how many places the chunk at this position is missing.
+  size_t missing_copies(uint32_t chunk) const;
 
   // Makes the folders, links and empty files, and reserves room for big ones.
   void create();
 
-  // `on_written` hears of each write, and may throw to stop the rest.
-  void write(std::span<const StagePiece> pieces, const std::function<void(uint64_t bytes)>& on_written);
+  // `between_writes` may throw to stop the rest.
+  void write(std::span<const StagePiece> pieces, const std::function<void()>& between_writes);
 
   // Call once nothing is missing. Fills in the stamps of whole files, and returns all that must be synced.
   std::vector<Path> finish(std::span<Stamp> stamps);

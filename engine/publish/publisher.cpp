@@ -217,8 +217,9 @@ class Publication {
 
   PublishReport report_on(const Offer& offer, const Manifest& manifest) const {
     return {.title = repository_.require_keys().title,
+            .channel = request_.channel,
             .offer = offer,
-            .files = static_cast<size_t>(std::ranges::count_if(manifest.entries, &Entry::is_file)),
+            .files = manifest.file_count(),
             .size = manifest.total_size()};
   }
 

@@ -30,6 +30,7 @@ struct BuildRequest {
 
 struct PublishReport {
   std::string title;
+  std::string channel;
   Offer offer;
   bool changed = false;  // false if the channel already had this release
   size_t files = 0;

@@ -20,11 +20,12 @@ struct SyncOptions {
   std::string channel;
   std::vector<std::string> mirrors;
 
-  NetworkOptions network;        // of which only `ca_file` is remembered
-  std::vector<Path> reuse;       // folders that may hold some of the chunks
-  bool discard_changes = false;  // overwrite changed and foreign files rather than displace them
-  bool stage_only = false;       // download, but leave the commit to a later call
-  bool dry_run = false;          // plan, and change nothing
+  NetworkOptions network;                  // of which only `ca_file` is remembered
+  std::vector<Path> reuse;                 // folders that may hold some of the chunks
+  bool discard_changes = false;            // overwrite changed and foreign files rather than displace them
+  bool stage_only = false;                 // download, but leave the commit to a later call
+  bool dry_run = false;                    // plan, and change nothing
+  uint64_t smallest_in_place = 32 * kMiB;  // smaller files are always replaced whole
 };
 
 struct SyncReport {
@@ -74,6 +75,8 @@ struct VerifyReport {
   uint64_t size = 0;
   std::vector<std::string> missing;
   std::vector<std::string> changed;
+
+  bool is_whole() const { return missing.empty() && changed.empty(); }
 };
 
 // Hashes every file of the installed release, with no network. Damage is reported, not thrown.

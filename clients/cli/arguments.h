@@ -1,0 +1,52 @@
+// The command line as it was typed.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace shoal::cli {
+
+struct Arguments {
+  std::string command;
+  bool json = false;
+  bool verbose = false;
+  unsigned threads = 0;
+
+  std::string folder;
+  std::string repository;
+  std::string version;
+  std::string channel;
+
+  // Publishing.
+  std::string key;
+  std::string config;
+  std::string title;
+  std::string effort = "default";
+  std::string from_channel;
+  std::string from_version;
+  std::vector<std::string> meta;
+  std::vector<std::string> urls;
+  bool no_patch = false;
+  std::string listen;
+
+  // Installing.
+  std::string source;
+  std::string trust;
+  std::vector<std::string> mirrors;
+  std::vector<std::string> headers;
+  std::vector<std::string> reuse;
+  std::string auth_command;
+  std::string ca_file;
+  std::string limit;
+  double stall_seconds = 0;
+  bool dry_run = false;
+  bool stage = false;
+  bool discard_changes = false;
+  std::vector<std::string> game_command;
+};
+
+// Returns the text to print instead if help or the version was asked for. Throws `usage`.
+std::optional<std::string> parse_arguments(int count, const char* const* words, Arguments& arguments);
+
+}  // namespace shoal::cli

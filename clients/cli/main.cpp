@@ -1,0 +1,42 @@
+#include <iostream>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/printer.h"
+#include "clients/cli/process.h"
+#include "clients/cli/terminal.h"
+
+namespace shoal::cli {
+namespace {
+
+Outcome failure(const Arguments& arguments, ErrorCode code, const std::string& message) {
+  std::cerr << "shoal: " << printable(message) << '\n';
+  return {format_exit(arguments, static_cast<int>(code), message), static_cast<int>(code)};
+}
+
+Outcome run(Context& context, int count, const char* const* words) {
+  Arguments arguments;
+  try {
+    if (auto help = parse_arguments(count, words, arguments)) return {std::move(*help)};
+    if (arguments.threads > 0) context.threads = arguments.threads;
+    cancel_on_signals(context);
+    const Terminal terminal(context, arguments.verbose);
+    return run_command(context, arguments);
+  } catch (const Error& error) {
+    return failure(arguments, error.code(), error.what());
+  } catch (const std::exception& error) {
+    return failure(arguments, ErrorCode::bug,
+                   fmt::format("unexpected failure: {}; please report it", error.what()));
+  }
+}
+
+}  // namespace
+}  // namespace shoal::cli
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a failure to report a failure can escape
+int main(int count, char** words) {
+  // Static, because a signal may arrive until the very end.
+  static shoal::Context context(shoal::native_file_system());
+  const auto [output, exit_code] = shoal::cli::run(context, count, words);
+  std::cout << output << std::flush;
+  return exit_code == 0 && !std::cout ? static_cast<int>(shoal::ErrorCode::disk) : exit_code;
+}

@@ -1,0 +1,118 @@
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <system_error>
+
+#include "clients/cli/process.h"
+#include "protocol/limits.h"
+
+namespace shoal::cli {
+namespace {
+
+std::atomic<std::atomic<bool>*> cancel_flag{nullptr};
+std::atomic<pid_t> running_game{0};
+
+void on_signal(int number) {
+  if (const pid_t game = running_game) {
+    // The terminal sends Ctrl-C to the game itself. Either way the lease lasts until the game ends.
+    if (number != SIGINT) ::kill(game, number);
+  } else if (cancel_flag.load()->exchange(true)) {
+    ::_exit(static_cast<int>(ErrorCode::cancelled));
+  }
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+class Spawner {
+ public:
+  Spawner() { ::posix_spawn_file_actions_init(&actions); }
+  Spawner(const Spawner&) = delete;
+  Spawner& operator=(const Spawner&) = delete;
+  ~Spawner() { ::posix_spawn_file_actions_destroy(&actions); }
+
+  pid_t start(std::vector<std::string> words, char* const* environment) {
+    pid_t child = 0;
+    if (const int error = ::posix_spawnp(&child, words.front().c_str(), &actions, nullptr,
+                                         pointers_to(words).data(), environment)) {
+      fail(ErrorCode::usage, "cannot start {}: {}; check its path, which is relative to the game's folder",
+           words.front(), std::generic_category().message(error));
+    }
+    return child;
+  }
+
+  posix_spawn_file_actions_t actions{};
+};
+
+int wait_for(pid_t child) {
+  int status = 0;
+  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+}  // namespace
+
+void cancel_on_signals(Context& context) {
+  cancel_flag = &context.cancel_requested;
+  struct sigaction action {};
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_RESTART;
+  for (const int number : {SIGINT, SIGTERM}) ::sigaction(number, &action, nullptr);
+  // These become errors of the call that caused them. A handler, unlike SIG_IGN, is not passed on to
+  // children.
+  action.sa_handler = [](int) {};
+  for (const int number : {SIGPIPE, SIGXFSZ}) ::sigaction(number, &action, nullptr);
+}
+
+bool errors_go_to_terminal() {
+  return ::isatty(STDERR_FILENO) == 1;
+}
+
+std::string read_command_output(const std::string& command, const std::string& variable,
+                                const std::string& value) {
+  std::vector<std::string> environment{variable + "=" + value};
+  for (char** inherited = environ; *inherited != nullptr; ++inherited) {
+    if (!std::string_view(*inherited).starts_with(variable + "=")) environment.emplace_back(*inherited);
+  }
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
+  using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
+  Stream from_child(::fdopen(ends[0], "r"), std::fclose);
+  Stream to_parent(::fdopen(ends[1], "w"), std::fclose);
+  if (!from_child || !to_parent) throw std::bad_alloc();
+
+  Spawner spawner;
+  ::posix_spawn_file_actions_adddup2(&spawner.actions, ends[1], STDOUT_FILENO);
+  const pid_t child = spawner.start({"/bin/sh", "-c", command}, pointers_to(environment).data());
+  to_parent.reset();
+  std::string output(limits::kMetaSize, '\0');
+  output.resize(std::fread(output.data(), 1, output.size(), from_child.get()));
+  from_child.reset();
+  const int code = wait_for(child);
+  if (output.size() == limits::kMetaSize)
+    fail(ErrorCode::usage, "--auth-command printed {} bytes or more; it should print a few headers",
+         output.size());
+  if (code != 0)
+    fail(ErrorCode::usage, "--auth-command ended with exit code {}; run it by hand to see why", code);
+  return output;
+}
+
+int run_program(const std::vector<std::string>& words, const Path& folder) {
+  Spawner spawner;
+  ::posix_spawn_file_actions_addchdir_np(&spawner.actions, folder.c_str());
+  running_game = spawner.start(words, environ);
+  const int code = wait_for(running_game);
+  running_game = 0;
+  return code;
+}
+
+}  // namespace shoal::cli

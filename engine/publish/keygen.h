@@ -1,0 +1,11 @@
+#pragma once
+
+#include "store/file_system.h"
+
+namespace shoal {
+
+// Writes a new P-256 key that only its owner can read, and its public half, as durable PEM files.
+// Throws `usage` if either exists. A failure leaves neither.
+void write_new_key(FileSystem& fs, const Path& private_file, const Path& public_file);
+
+}  // namespace shoal

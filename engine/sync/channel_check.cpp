@@ -1,0 +1,112 @@
+#include "engine/sync/channel_check.h"
+
+#include "engine/sources/open_source.h"
+#include "protocol/limits.h"
+#include "protocol/signed_document.h"
+
+namespace shoal {
+namespace {
+
+constexpr int64_t kSecondsBetweenKeyChecks = 24 * 60 * 60;
+
+int64_t seconds_now() {
+  return std::chrono::duration_cast<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch())
+      .count();
+}
+
+class ChannelCheck {
+ public:
+  ChannelCheck(Context& context, Source& source, State& state)
+      : context_(context), source_(source), state_(state) {}
+
+  void run() {
+    // Verifying may take newer keys, and a source cannot be asked for them from within its own call.
+    Bytes file;
+    bool unchanged = false;
+    read_channel([&](ByteView bytes) {
+      unchanged = std::ranges::equal(SignedDocument::parse(bytes).unverified_payload(), seen());
+      file = to_bytes(bytes);
+    });
+    const int64_t now = seconds_now();
+    if (unchanged && !seen().empty() && std::abs(now - state_.keys_checked_at) < kSecondsBetweenKeyChecks)
+      return;
+
+    follow_key_sets(Presence::likely_absent);
+    try {
+      accept(file);
+    } catch (const Error&) {
+      // This time every mirror is asked, and each refusal is logged with its URL.
+      follow_key_sets(Presence::required);
+      read_channel([&](ByteView bytes) { accept(bytes); });
+    }
+    state_.keys_checked_at = now;
+  }
+
+ private:
+  ByteView seen() const {
+    const auto found = state_.seen_channels.find(state_.channel);
+    return found == state_.seen_channels.end() ? ByteView() : found->second;
+  }
+
+  void read_channel(const Source::AcceptFile& use) {
+    if (source_.read_file(channel_path(state_.channel), limits::kSignedDocumentSize, Presence::required, use))
+      return;
+    const bool is_repository =
+        seen().empty() &&
+        source_.read_file(key_set_path(1), limits::kSignedDocumentSize, Presence::likely_absent,
+                          [](ByteView bytes) { SignedDocument::parse(bytes); });
+    if (is_repository)
+      fail(ErrorCode::no_release, "{} has no channel '{}'; name another with --channel",
+           redacted(state_.source), state_.channel);
+    fail_missing(channel_path(state_.channel));
+  }
+
+  [[noreturn]] void fail_missing(const std::string& path) const {
+    fail(ErrorCode::unavailable, "{} has no {} or refuses access to it; check the source and its credentials",
+         redacted(state_.source), path);
+  }
+
+  void follow_key_sets(Presence presence) {
+    KeySet& keys = state_.keys;
+    for (;;) {
+      const bool is_first = keys.signing_keys.empty();
+      const std::string path = key_set_path(keys.number + 1);
+      if (!source_.read_file(path, limits::kSignedDocumentSize, is_first ? Presence::required : presence,
+                             [&](ByteView file) { keys = open_next_key_set(keys, file); })) {
+        if (is_first) fail_missing(path);
+        return;
+      }
+      context_.log(LogLevel::step, "key set accepted number={} title={}", keys.number, keys.title);
+    }
+  }
+
+  void accept(ByteView file) {
+    const Channel channel = open_channel(file, state_.channel, state_.keys);
+    if (const auto last = state_.last_channel();
+        last && channel.position <= last->position && channel != *last) {
+      fail(ErrorCode::untrusted,
+           "the source serves an older channel '{}' (sequence {}, version {}) than this install has seen "
+           "(sequence {}, version {}), "
+           "so the installed release stays; a cache is probably stale: try again later, or purge it",
+           state_.channel, channel.position.sequence, channel.offers.front().version, last->position.sequence,
+           last->offers.front().version);
+    }
+    state_.seen_channels[state_.channel] = to_bytes(SignedDocument::parse(file).unverified_payload());
+  }
+
+  Context& context_;
+  Source& source_;
+  State& state_;
+};
+
+}  // namespace
+
+Channel check_channel(Context& context, Source& source, State& state) {
+  ChannelCheck(context, source, state).run();
+  Channel channel = decode_channel(state.seen_channels.at(state.channel));
+  context.log(LogLevel::step, "channel checked name={} key_set={} sequence={} version={}", state.channel,
+              channel.position.key_set, channel.position.sequence, channel.offers.front().version);
+  return channel;
+}
+
+}  // namespace shoal

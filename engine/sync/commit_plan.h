@@ -1,0 +1,43 @@
+// Turns a survey into the journal and the inventory of a commit.
+#pragma once
+
+#include "engine/sync/survey.h"
+#include "store/retention.h"
+
+namespace shoal {
+
+// One thread at a time. All that it is given must outlive it.
+class CommitPlan {
+ public:
+  CommitPlan(FileSystem& fs, const Present& present, const Release& target, const Survey& survey,
+             Stage& stage);
+
+  // The free space that staging, retention and a later rollback need together.
+  uint64_t disk_needed() const;
+
+  struct Commit {
+    Journal journal;
+    Inventory inventory;
+    std::vector<Path> unsynced;
+  };
+
+  // Call once the stage is full. Saves the bytes that will be overwritten in place, and touches no game
+  // file's content. Throws `busy` if such a file is open or has changed, and `disk`.
+  Commit prepare(bool discard_changes);
+
+ private:
+  bool is_replaced(size_t installed) const { return successors_[installed] == Survey::kNone; }
+  ChunkPrefixes chunks_for_rollback() const;
+  void plan_clearing(Commit& commit, const ChunkPrefixes& for_rollback) const;
+  void plan_overwrite(Commit& commit, uint32_t entry, const ChunkPrefixes& for_rollback) const;
+
+  FileSystem& fs_;
+  const Present& present_;
+  const Release& target_;
+  const Survey& survey_;
+  Stage& stage_;
+  std::vector<uint32_t>
+      successors_;  // for each installed entry: the target's that keeps it in place, or kNone
+};
+
+}  // namespace shoal

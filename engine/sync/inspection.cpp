@@ -1,0 +1,74 @@
+#include "engine/sync/inspection.h"
+
+#include "engine/local/places.h"
+#include "store/game_folder.h"
+
+namespace shoal {
+
+std::vector<Finding> inspect(Context& context, const InstallPaths& paths, const Manifest& manifest,
+                             std::span<const Stamp> stamps, const DiskTraits& disk) {
+  GameFolder game(context.fs, paths);
+  std::vector<Finding> findings(manifest.entries.size());
+  for (size_t i = 0; i < findings.size(); ++i) {
+    context.check_cancelled();
+    const Entry& entry = manifest.entries[i];
+    Finding& finding = findings[i];
+    finding.exact = entry.user;
+    if (entry.user) continue;
+    const FileInfo& info = finding.info = game.info(entry.path);
+    if (entry.is_directory()) {
+      finding.as_written = info.type == FileType::directory;
+      if (finding.as_written) game.note_folder(entry.path);
+    } else if (entry.type == EntryType::link) {
+      finding.as_written =
+          info.type == FileType::link && context.fs.read_link(paths.game(entry.path)) == entry.link_target;
+    } else if (info.type == FileType::file && info.size == entry.size) {
+      finding.as_written = i < stamps.size() && stamps[i] == info.modified_ns;
+      finding.doubtful = !finding.as_written;
+    }
+    finding.exact = finding.as_written && has_right_mode(entry, info, disk);
+  }
+  return findings;
+}
+
+void settle_doubts(Context& context, const InstallPaths& paths, const Manifest& manifest,
+                   const DiskTraits& disk, std::span<Finding> findings) {
+  std::vector<uint32_t> doubtful;
+  for (uint32_t i = 0; i < findings.size(); ++i) {
+    if (findings[i].doubtful) doubtful.push_back(i);
+  }
+  const std::vector<bool> right = hash_entries(context, paths, manifest, doubtful);
+  for (size_t i = 0; i < doubtful.size(); ++i) {
+    Finding& finding = findings[doubtful[i]];
+    finding = {finding.info, right[i],
+               right[i] && has_right_mode(manifest.entries[doubtful[i]], finding.info, disk)};
+  }
+}
+
+std::vector<bool> hash_entries(Context& context, const InstallPaths& paths, const Manifest& manifest,
+                               std::span<const uint32_t> entries) {
+  if (entries.empty()) return {};
+  FileTable files(context.fs);
+  std::vector<PlacedChunk> chunks;
+  uint64_t total = 0;
+  for (const uint32_t index : entries) {
+    const Entry& entry = manifest.entries[index];
+    ChunkPlace place{files.add(paths.game(entry.path)), 0};
+    for (const Chunk& chunk : manifest.chunks_of(entry)) {
+      chunks.push_back({chunk, place});
+      place.offset += chunk.size;
+    }
+    total += entry.size;
+  }
+  std::vector<std::atomic<uint32_t>> right_chunks(entries.size());
+  context.progress.begin(Phase::checking, total);
+  read_checked(context, files, chunks, [&](std::span<const ReadChunk> right) {
+    for (const ReadChunk& read : right) ++right_chunks[chunks[read.index].place.file];
+  });
+  std::vector<bool> right(entries.size());
+  for (size_t i = 0; i < entries.size(); ++i)
+    right[i] = right_chunks[i] == manifest.entries[entries[i]].chunk_count;
+  return right;
+}
+
+}  // namespace shoal

@@ -1,0 +1,35 @@
+// Compares the game's folder with the release that is installed in it. Changes nothing.
+#pragma once
+
+#include "engine/runtime/context.h"
+#include "protocol/release.h"
+#include "store/install_paths.h"
+#include "store/inventory.h"
+
+namespace shoal {
+
+// About one entry. A `user` file is not looked at: it is `exact`, but never `as_written`.
+struct Finding {
+  FileInfo info;
+  bool as_written = false;  // its type and content are Shoal's
+  bool exact = false;       // and so is its executable bit
+  bool doubtful = false;    // only hashing can tell
+};
+
+// Judges files by size and time alone. With no stamps, every file of the right size is doubtful.
+std::vector<Finding> inspect(Context& context, const InstallPaths& paths, const Manifest& manifest,
+                             std::span<const Stamp> stamps, const DiskTraits& disk);
+
+// Hashes the doubtful files.
+void settle_doubts(Context& context, const InstallPaths& paths, const Manifest& manifest,
+                   const DiskTraits& disk, std::span<Finding> findings);
+
+// Which of these entries' paths hold exactly their content.
+std::vector<bool> hash_entries(Context& context, const InstallPaths& paths, const Manifest& manifest,
+                               std::span<const uint32_t> entries);
+
+inline bool has_right_mode(const Entry& entry, const FileInfo& info, const DiskTraits& disk) {
+  return !disk.executable_bits || entry.executable == info.executable;
+}
+
+}  // namespace shoal

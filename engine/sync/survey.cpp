@@ -1,0 +1,210 @@
+#include "engine/sync/survey.h"
+
+#include "store/game_folder.h"
+
+namespace shoal {
+namespace {
+
+void refuse_unfit_names(const Present& present, const Release& target) {
+  std::vector<std::string> problems;
+  if (present.disk.windows_names) problems = find_windows_problems(target.manifest.entries);
+  if (present.disk.ignores_case && problems.empty()) problems = find_case_collisions(target.manifest.entries);
+  if (problems.empty()) return;
+  fail(
+      ErrorCode::disk,
+      "the disk of {} cannot hold version {}: {}; install on another disk, or ask the publisher to rename it",
+      to_utf8(present.paths.root), target.header.version, problems.front());
+}
+
+std::vector<uint32_t> find_predecessors(const Present& present, const Manifest& target) {
+  const std::vector<Entry>& installed = present.manifest.entries;
+  std::unordered_map<std::string, uint32_t> by_folded_path;
+  for (uint32_t i = 0; present.disk.ignores_case && i < installed.size(); ++i)
+    by_folded_path.emplace(fold_case(installed[i].path), i);
+  std::vector<uint32_t> predecessors;
+  for (const Entry& entry : target.entries) {
+    std::optional<uint32_t> found = find_entry(installed, entry.path);
+    if (!found && !by_folded_path.empty()) {
+      if (const auto alias = by_folded_path.find(fold_case(entry.path)); alias != by_folded_path.end())
+        found = alias->second;
+    }
+    predecessors.push_back(found.value_or(Survey::kNone));
+  }
+  return predecessors;
+}
+
+// Changing a program in place can crash it, and on macOS invalidates its cached signature.
+bool is_program(FileSystem& fs, const Path& path) {
+  std::array<uint8_t, 4> magic{};
+  open_for_reading(fs, path)->read(0, magic);
+  const std::string_view start = as_text(magic);
+  return start.starts_with("MZ") || start == "\177ELF" || start == "\xcf\xfa\xed\xfe" ||
+         start == "\xca\xfe\xba\xbe";
+}
+
+class Surveyor {
+ public:
+  Surveyor(Context& context, const Present& present, const Release& target, const SurveyOptions& options)
+      : context_(context),
+        present_(present),
+        target_id_(target.id),
+        target_(target.manifest),
+        options_(options),
+        game_(context.fs, present.paths) {}
+
+  Survey run() {
+    survey_.treatments.assign(target_.entries.size(), Treatment::write);
+    survey_.stamps.assign(target_.entries.size(), kNoStamp);
+    survey_.predecessors = find_predecessors(present_, target_);
+    survey_.unchanged.resize(target_.chunks.size());
+    for (uint32_t i = 0; i < target_.entries.size(); ++i) {
+      context_.check_cancelled();
+      judge(i);
+    }
+    add_changed_files_that_leave();
+    compare_unknown_files();
+    return std::move(survey_);
+  }
+
+ private:
+  struct Unknown {
+    uint32_t entry;
+    FileInfo info;
+  };
+
+  void judge(uint32_t index) {
+    const Entry& entry = target_.entries[index];
+    const uint32_t before = survey_.predecessors[index];
+    const Entry* old = before == Survey::kNone ? nullptr : &present_.manifest.entries[before];
+    const bool looked_at = old != nullptr && !old->user;
+    const FileInfo info = looked_at ? present_.findings[before].info : game_.info(entry.path);
+    const bool ours = looked_at && present_.findings[before].as_written;
+    const bool same_name = old == nullptr || name_of(old->path) == name_of(entry.path);
+
+    if (entry.is_directory()) {
+      if (info.type != FileType::directory) return;
+      keep(index, info);
+      if (!same_name) survey_.respell.push_back(entry.path);
+    } else if (entry.type == EntryType::link) {
+      if (info.type == FileType::link && same_name &&
+          context_.fs.read_link(present_.paths.game(entry.path)) == entry.link_target)
+        keep(index, info);
+    } else if (ours) {
+      if (old->is_file() && same_name && has_right_mode(entry, info, present_.disk))
+        judge_own_file(index, *old, info);
+    } else if (entry.user) {
+      if (info.exists() || present_.inventory.user_paths.contains(entry.path)) keep(index, {});
+    } else if (info.type == FileType::file) {
+      const bool was_hashed = looked_at && old->is_file() && has_same_chunks(*old, entry);
+      if (info.size == entry.size && same_name && !was_hashed) {
+        unknown_.push_back({index, info});
+      } else {
+        add_stray(entry.path, info);
+      }
+    }
+  }
+
+  void judge_own_file(uint32_t index, const Entry& old, const FileInfo& info) {
+    const Entry& entry = target_.entries[index];
+    if (has_same_chunks(old, entry)) return keep(index, info);
+    if (entry.size < options_.smallest_in_place || entry.executable || old.executable || entry.user ||
+        info.names > 1 || present_.disk.copies_on_write)
+      return;
+
+    FileSystem& fs = context_.fs;
+    const Path path = present_.paths.game(entry.path);
+    const bool is_staged_whole = fs.info(present_.paths.staged(target_id_, entry.path)).exists();
+    if (mark_unchanged(old, entry) * 2 > entry.size && !is_staged_whole && !is_program(fs, path) &&
+        (options_.commit_is_later || fs.is_private(path))) {
+      survey_.treatments[index] = Treatment::in_place;
+    } else if (const Path extents = present_.paths.staged_extents(target_id_, entry.path);
+               fs.info(extents).exists()) {
+      survey_.strays.push_back({extents, fs.info(extents)});
+    }
+  }
+
+  // Returns how many bytes keep their offsets.
+  uint64_t mark_unchanged(const Entry& old, const Entry& entry) {
+    std::span<const Chunk> old_chunks = present_.manifest.chunks_of(old);
+    uint64_t old_offset = 0;
+    uint64_t offset = 0;
+    uint64_t unchanged = 0;
+    for (uint32_t chunk = entry.first_chunk; chunk < entry.end_chunk();
+         offset += target_.chunks[chunk++].size) {
+      for (; !old_chunks.empty() && old_offset < offset; old_chunks = old_chunks.subspan(1))
+        old_offset += old_chunks.front().size;
+      if (old_chunks.empty() || old_offset != offset || old_chunks.front() != target_.chunks[chunk]) continue;
+      survey_.unchanged[chunk] = true;
+      unchanged += target_.chunks[chunk].size;
+    }
+    return unchanged;
+  }
+
+  bool has_same_chunks(const Entry& old, const Entry& entry) const {
+    return std::ranges::equal(present_.manifest.chunks_of(old), target_.chunks_of(entry));
+  }
+
+  void keep(uint32_t index, const FileInfo& info) {
+    survey_.treatments[index] = Treatment::keep;
+    if (info.type == FileType::file) survey_.stamps[index] = info.modified_ns;
+  }
+
+  void add_stray(const std::string& path, const FileInfo& info) {
+    survey_.strays.push_back({present_.paths.game(path), info});
+  }
+
+  void add_changed_files_that_leave() {
+    std::vector<bool> seen(present_.findings.size());
+    for (size_t i = 0; i < target_.entries.size(); ++i) {
+      if (survey_.predecessors[i] != Survey::kNone && target_.entries[i].is_file())
+        seen[survey_.predecessors[i]] = true;
+    }
+    for (size_t i = 0; i < seen.size(); ++i) {
+      const Finding& finding = present_.findings[i];
+      if (!seen[i] && !finding.as_written && finding.info.type == FileType::file)
+        add_stray(present_.manifest.entries[i].path, finding.info);
+    }
+  }
+
+  void compare_unknown_files() {
+    uint64_t bytes = 0;
+    std::vector<uint32_t> entries;
+    for (const ScanFile& stray : survey_.strays) bytes += stray.info.size;
+    for (const Unknown& unknown : unknown_) {
+      bytes += unknown.info.size;
+      entries.push_back(unknown.entry);
+    }
+    options_.before_hashing(bytes);
+
+    const std::vector<bool> right = hash_entries(context_, present_.paths, target_, entries);
+    for (size_t i = 0; i < unknown_.size(); ++i) {
+      const auto& [index, info] = unknown_[i];
+      const Entry& entry = target_.entries[index];
+      if (right[i] && has_right_mode(entry, info, present_.disk)) {
+        keep(index, info);
+        continue;
+      }
+      add_stray(entry.path, info);
+      if (right[i]) survey_.copies.push_back({entry.path, info.size, info.modified_ns});
+    }
+  }
+
+  Context& context_;
+  const Present& present_;
+  const Hash& target_id_;
+  const Manifest& target_;
+  const SurveyOptions& options_;
+  GameFolder game_;
+  std::vector<Unknown> unknown_;
+  Survey survey_;
+};
+
+}  // namespace
+
+Survey survey_folder(Context& context, const Present& present, const Release& target,
+                     const SurveyOptions& options) {
+  refuse_unfit_names(present, target);
+  return Surveyor(context, present, target, options).run();
+}
+
+}  // namespace shoal

@@ -1,0 +1,299 @@
+#include "engine/sync/sync.h"
+
+#include "engine/sync/commit_plan.h"
+#include "engine/sync/transfer.h"
+#include "store/kept_releases.h"
+
+namespace shoal {
+namespace {
+
+// Fetching a draft's unknown ids pays only if the files that they might be found in are this many times
+// larger.
+constexpr uint64_t kStrayBytesPerIdByte = 8;
+
+class Sync {
+ public:
+  Sync(Context& context, Install& install, Source& source, const SyncGoal& goal, const SyncOptions& options)
+      : context_(context),
+        fs_(context.fs),
+        install_(install),
+        paths_(install.paths()),
+        source_(source),
+        goal_(goal),
+        options_(options),
+        disk_(fs_.traits(nearest_existing(fs_, paths_.root))),
+        changes_release_(!goal.state.installed || !goal.target ||
+                         goal.state.installed->release != goal.target->release) {
+    report_.version = goal.target ? goal.target->version : "";
+    report_.from_version = goal.state.installed ? goal.state.installed->version : "";
+    report_.pinned = !goal.pinned_version.empty();
+    if (const auto channel = goal.state.last_channel())
+      report_.offered_version = channel->offers.front().version;
+  }
+
+  SyncReport run() {
+    try {
+      if (!finish_if_exact()) {
+        try {
+          attempt(true);
+        } catch (const PatchContradiction& error) {
+          context_.log(LogLevel::warning, "{}; downloading without it", error.what());
+          attempt(false);
+        }
+      }
+    } catch (const DiskFull& error) {
+      fail_for_space(error.what());
+    }
+    report_.bytes_from_origin = source_.bytes_received();
+    report_.requests = source_.requests_made();
+    report_.displaced = install_.displaced();
+    return std::move(report_);
+  }
+
+ private:
+  uint64_t free_space() const { return fs_.free_space(nearest_existing(fs_, paths_.root)); }
+
+  [[noreturn]] void fail_for_space(std::string_view advice) const {
+    const uint64_t needed = std::max(report_.disk_needed, commit_reserve(0));
+    const uint64_t free = free_space();
+    fail(ErrorCode::disk, "not enough space in {}: {} bytes needed ({}), {} bytes free ({}); {}",
+         to_utf8(paths_.root), needed, format_size(needed), free, format_size(free), advice);
+  }
+
+  std::span<const Stamp> stamps_of(const Release& installed) const {
+    const Inventory& inventory = install_.inventory();
+    if (goal_.hash_everything || inventory.release != installed.id) return {};
+    return inventory.stamps;
+  }
+
+  State state_after_commit() const {
+    State state = goal_.state;
+    if (changes_release_) {
+      state.previous = state.installed;
+      state.rolled_back = goal_.is_rollback;
+      state.staged.reset();
+      state.stage_complete = false;
+    }
+    state.installed = goal_.target;
+    state.pinned_version = goal_.pinned_version;
+    return state;
+  }
+
+  // The common case, which needs no chunk list and no file's content.
+  bool finish_if_exact() {
+    if (changes_release_ || goal_.hash_everything || !goal_.target) return false;
+    const auto installed = read_kept_release(fs_, paths_, goal_.target->release);
+    if (!installed || install_.inventory().needs_trim ||
+        !std::ranges::all_of(inspect(context_, paths_, installed->manifest, stamps_of(*installed), disk_),
+                             &Finding::exact)) {
+      return false;
+    }
+    context_.log(LogLevel::step, "plan made version={} files=0 download=0 disk=0", report_.version);
+    report_.bytes_reused = installed->manifest.total_size();
+    report_.download_planned = source_.bytes_received();
+    report_.disk_free = free_space();
+    if (options_.dry_run) return true;
+    install_.save(state_after_commit());
+    tidy([&] { install_.sweep(); });
+    return true;
+  }
+
+  // Without its manifest nobody knows which files are Shoal's, so one that is lost is fetched again.
+  void load_installed() {
+    const std::optional<Offer>& offer = goal_.state.installed;
+    if (!offer || installed_) return;
+    installed_ = read_whole_release(fs_, paths_, offer->release);
+    if (installed_) return;
+    const auto error = catch_error(ErrorCode::unavailable,
+                                   [&] { installed_ = RemoteRelease(context_, source_, *offer).fetch(); });
+    if (error && (!changes_release_ || !goal_.target)) throw Error(*error);
+    installed_was_lost_ = true;
+  }
+
+  std::vector<ScanFile> donors(const Release& target, bool is_kept) const {
+    std::vector<Path> folders;
+    for (const Path& folder : options_.reuse) {
+      folders.push_back(fs_.resolve(folder));
+      if (!fs_.info(folders.back()).exists())
+        fail(ErrorCode::usage, "there is no {} to reuse; check the path", to_utf8(folder));
+    }
+    // A download that was overtaken by a newer release.
+    if (!is_kept && fs_.info(paths_.stages).exists()) {
+      for (const std::string& name : fs_.list(paths_.stages)) {
+        if (paths_.stages / name != paths_.stage(target.id)) folders.push_back(paths_.stages / name);
+      }
+    }
+    std::vector<ScanFile> files;
+    for (const Path& folder : folders) {
+      for (const Path& path : files_below(fs_, folder)) files.push_back({path, fs_.info(path)});
+    }
+    return files;
+  }
+
+  Survey survey(const Present& present, Target& target) {
+    const std::vector<ScanFile> others = donors(target.release(), target.is_kept());
+    const bool game_is_running = install_.state() && !fs_.try_lock(paths_.lease_lock, LockMode::exclusive);
+    Survey survey = survey_folder(
+        context_, present, target.release(),
+        {options_.smallest_in_place, options_.stage_only || game_is_running, [&](uint64_t bytes) {
+           for (const ScanFile& file : others) bytes += file.info.size;
+           if (target.has_placeholders() &&
+               bytes > kStrayBytesPerIdByte * sizeof(Chunk) * target.chain()->unknown_count())
+             target.complete();
+         }});
+    survey.strays.insert(survey.strays.end(), others.begin(), others.end());
+    return survey;
+  }
+
+  void attempt(bool use_patches) {
+    load_installed();
+    const Manifest nothing;
+    const Manifest& manifest = installed_ ? installed_->manifest : nothing;
+    Present present{paths_, manifest, install_.inventory(), disk_};
+    if (installed_) present.findings = inspect(context_, paths_, manifest, stamps_of(*installed_), disk_);
+    settle_doubts(context_, paths_, manifest, disk_, present.findings);
+
+    Target target(context_, source_, paths_, goal_.target, installed_ ? &*installed_ : nullptr,
+                  goal_.state.previous, use_patches);
+    const Release& release = target.release();
+    const Survey found = survey(present, target);
+    Stage stage(fs_, paths_, release, found.treatments, found.unchanged);
+    CommitPlan commit_plan(fs_, present, release, found, stage);
+    {
+      Transfer transfer(context_, source_, present, target, stage, found.strays);
+      report_plan(release.manifest, found, transfer, commit_plan);
+      if (options_.dry_run) return;
+      if (report_.disk_needed > report_.disk_free) fail_for_space("free some space and try again");
+
+      save_progress(false);
+      if (installed_ && installed_was_lost_) keep_release(fs_, paths_, *installed_);
+      const bool keep_now = !target.is_kept() && !target.has_placeholders();
+      if (keep_now) keep_release(fs_, paths_, release);
+      transfer.run();
+      if (!keep_now && !target.is_kept()) keep_release(fs_, paths_, release);
+    }
+    context_.check_cancelled();
+    context_.progress.begin(Phase::committing, 0);
+    if (commit(stage, commit_plan, release)) tidy([&] { trim(release.manifest); });
+  }
+
+  void report_plan(const Manifest& target, const Survey& survey, const Transfer& transfer,
+                   const CommitPlan& commit_plan) {
+    report_.files_written = 0;
+    for (size_t i = 0; i < target.entries.size(); ++i) {
+      if (survey.treatments[i] != Treatment::keep && target.entries[i].is_file()) ++report_.files_written;
+    }
+    report_.changed = changes_release_ || std::ranges::any_of(survey.treatments, [](Treatment how) {
+                        return how != Treatment::keep;
+                      });
+    report_.bytes_reused = target.total_size() - transfer.lacking_bytes();
+    report_.download_planned = source_.bytes_received() + transfer.patch_bytes() + transfer.pack_bytes();
+    // Removing a game must work on a full disk.
+    report_.disk_needed = goal_.target ? commit_plan.disk_needed() + transfer.scratch_bytes() : 0;
+    report_.disk_free = free_space();
+    context_.log(LogLevel::step,
+                 "plan made version={} files={} download={} patches={} packs={} reused={} disk={}",
+                 report_.version, report_.files_written, report_.download_planned, transfer.patch_bytes(),
+                 transfer.pack_bytes(), report_.bytes_reused, report_.disk_needed);
+  }
+
+  void save_progress(bool stage_complete) {
+    State state = goal_.state;
+    if (changes_release_ && goal_.target) {
+      state.staged = goal_.target;
+      state.stage_complete = stage_complete;
+      // So that `update` finishes an interrupted `install --version` with that version.
+      if (!state.installed) state.pinned_version = goal_.pinned_version;
+    }
+    install_.save(state);
+  }
+
+  std::vector<Path> with_manifests(std::vector<Path> unsynced, const Release& target) const {
+    unsynced.insert(unsynced.end(), {paths_.own, paths_.releases});
+    for (const Path& file : kept_release_files(paths_, target.id)) unsynced.push_back(file);
+    if (!installed_ || !installed_was_lost_) return unsynced;
+    for (const Path& file : kept_release_files(paths_, installed_->id)) unsynced.push_back(file);
+    return unsynced;
+  }
+
+  void leave_staged(Stage& stage, const Release& target) {
+    std::vector<Stamp> unused(target.manifest.entries.size());
+    fs_.sync(with_manifests(stage.finish(unused), target));
+    save_progress(true);
+    install_.sweep();
+    report_.staged = true;
+    context_.log(LogLevel::step, "stage done version={}", report_.version);
+  }
+
+  // Returns false if the commit is left for later.
+  bool commit(Stage& stage, CommitPlan& plan, const Release& target) {
+    if (changes_release_ && options_.stage_only) {
+      leave_staged(stage, target);
+      return false;
+    }
+    std::unique_ptr<Lock> no_leases;
+    if (const auto busy = catch_error(ErrorCode::busy, [&] {
+          no_leases = changes_release_ ? lock_out_leases(fs_, paths_) : nullptr;
+        })) {
+      if (goal_.target) leave_staged(stage, target);
+      throw Error(*busy);
+    }
+    auto [journal, inventory, unsynced] = plan.prepare(options_.discard_changes);
+    install_.commit(journal, state_after_commit(), std::move(inventory),
+                    with_manifests(std::move(unsynced), target));
+    context_.log(LogLevel::step, "commit done version={} placed={} in_place={} vacated={} displaced={}",
+                 report_.version, journal.place.size(), journal.overwrite.size(), journal.vacate.size(),
+                 install_.displaced().size());
+    return true;
+  }
+
+  void trim(const Manifest& installed) {
+    if (!goal_.target) return;
+    // First, since what it frees may be needed to pack the rest.
+    install_.sweep();
+    if (install_.inventory().needs_trim) {
+      const std::optional<Offer>& offer = install_.require_state().previous;
+      const auto previous = changes_release_ ? std::move(installed_)
+                            : offer          ? read_whole_release(fs_, paths_, offer->release)
+                                             : std::nullopt;
+      Inventory inventory = install_.inventory();
+      inventory.retained =
+          pack_retained(fs_, paths_, inventory.retained,
+                        previous ? chunks_to_retain(previous->manifest, installed) : ChunkPrefixes());
+      inventory.needs_trim = false;
+      install_.save(std::move(inventory));
+      install_.sweep();
+    }
+    refresh_index(fs_, paths_, installed, install_.inventory());
+  }
+
+  // The release is in place by now, and the next command tidies what this one cannot.
+  template <typename Action>
+  void tidy(Action action) const {
+    if (const auto error = catch_error(ErrorCode::disk, action)) {
+      context_.log(LogLevel::warning, "old data stays until the next update: {}", error->what());
+    }
+  }
+
+  Context& context_;
+  FileSystem& fs_;
+  Install& install_;
+  const InstallPaths& paths_;
+  Source& source_;
+  const SyncGoal& goal_;
+  const SyncOptions& options_;
+  DiskTraits disk_;
+  bool changes_release_;
+  std::optional<Release> installed_;
+  bool installed_was_lost_ = false;
+  SyncReport report_;
+};
+
+}  // namespace
+
+SyncReport sync_install(Context& context, Install& install, Source& source, const SyncGoal& goal,
+                        const SyncOptions& options) {
+  return Sync(context, install, source, goal, options).run();
+}
+
+}  // namespace shoal

@@ -1,0 +1,22 @@
+// The one operation: make this folder equal that release.
+#pragma once
+
+#include "engine/sync/client.h"
+#include "store/install.h"
+
+namespace shoal {
+
+struct SyncGoal {
+  State state;                  // what to remember, whether or not the release changes
+  std::optional<Offer> target;  // nothing means an empty folder
+  // These two take effect only with the commit.
+  std::string pinned_version;
+  bool is_rollback = false;
+  bool hash_everything = false;
+};
+
+// Surveys, plans, stages, commits and trims. Behaves on failure as engine/sync/client.h says.
+SyncReport sync_install(Context& context, Install& install, Source& source, const SyncGoal& goal,
+                        const SyncOptions& options);
+
+}  // namespace shoal

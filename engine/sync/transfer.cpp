@@ -1,0 +1,101 @@
+#include "engine/sync/transfer.h"
+
+namespace shoal {
+namespace {
+
+// Below this, finding out what the packs would cost could itself cost more than it saves.
+constexpr uint64_t kSmallestComparedPatch = 64 * kKiB;
+
+}  // namespace
+
+Transfer::Transfer(Context& context, Source& source, const Present& present, Target& target, Stage& stage,
+                   std::span<const ScanFile> strays)
+    : context_(context),
+      source_(source),
+      target_(target),
+      stage_(stage),
+      supply_(context, present, target.release().manifest, stage) {
+  const bool resumes = context.fs.info(stage.folder()).exists();
+  const auto start_patcher = [&] {
+    PatchChain* chain = target.chain();
+    if (patcher_ || chain == nullptr) return;
+    Patcher& patcher = patcher_.emplace(context, *chain, stage, supply_);
+    if (resumes) patcher.recover();
+    target.update_draft();
+  };
+  if (target.has_placeholders()) start_patcher();
+  if (resumes) supply_.recover_stage();
+  if (!strays.empty() && !lacking().empty()) supply_.scan(strays);
+  if (!target.has_placeholders() && lacking().empty()) return;
+  start_patcher();
+  choose_route();
+}
+
+std::vector<uint32_t> Transfer::lacking() {
+  std::vector<uint32_t> positions = stage_.wanted();
+  std::erase_if(positions, [&](uint32_t position) {
+    return supply_.find(target_.release().manifest.chunks[position].id).has_value();
+  });
+  return positions;
+}
+
+uint64_t Transfer::pack_cost(std::span<const uint32_t> positions) {
+  return positions.empty()
+             ? 0
+             : target_.remote().plan_download(target_.release().manifest.chunks, positions).bytes;
+}
+
+void Transfer::choose_route() {
+  const std::vector<Chunk>& chunks = target_.release().manifest.chunks;
+  if (patcher_) {
+    patcher_->choose();
+    if (!patcher_->completes_ids()) {
+      target_.complete();
+      patcher_->choose();
+    }
+  }
+  const std::vector<uint32_t> all = lacking();
+  for (const uint32_t position : all)
+    lacking_bytes_ += uint64_t{chunks[position].size} * stage_.missing_copies(position);
+  if (!patcher_) {
+    pack_bytes_ = pack_cost(all);
+    return;
+  }
+
+  const std::unordered_set<Hash> promised = patcher_->promised();
+  std::vector<uint32_t> rest = all;
+  std::erase_if(rest, [&](uint32_t position) { return promised.contains(chunks[position].id); });
+  pack_bytes_ = pack_cost(rest);
+
+  // A publisher keeps a patch only if it beats the packs, so one hop to an unseen release needs no comparing.
+  const PatchChain& chain = *target_.chain();
+  if (patcher_->download_size() < kSmallestComparedPatch ||
+      (chain.hops().size() == 1 && target_.has_placeholders()))
+    return;
+  if (pack_cost(all) + chain.unknown_count() * sizeof(Chunk) >= patcher_->download_size() + pack_bytes_)
+    return;
+  patcher_.reset();
+  target_.complete();
+  pack_bytes_ = pack_cost(lacking());
+}
+
+void Transfer::run() {
+  stage_.create();
+  supply_.copy_to_stage(stage_.wanted());
+  if (patcher_) patcher_->apply(source_);
+  supply_.files().close_all();
+  target_.complete();
+
+  const std::vector<uint32_t> wanted = stage_.wanted();
+  if (wanted.empty()) return;
+  const std::vector<Chunk>& chunks = target_.release().manifest.chunks;
+  const DownloadPlan plan = target_.remote().plan_download(chunks, wanted);
+  context_.progress.begin(Phase::downloading, plan.bytes);
+  target_.remote().download(plan, chunks, [&](std::span<const FetchedChunk> fetched) {
+    std::vector<StagePiece> pieces;
+    for (const auto& [position, bytes] : fetched) pieces.push_back({position, bytes});
+    stage_.write(pieces, [&] { context_.check_cancelled(); });
+  });
+}
+
+}  // namespace shoal
