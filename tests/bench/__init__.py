@@ -1,0 +1,1 @@
+"""Measures Shoal against its targets. `./dev bench` runs it."""

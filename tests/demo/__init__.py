@@ -1,0 +1,1 @@
+"""Shows Shoal at work on loopback. `./dev demo` runs it."""
