@@ -87,12 +87,12 @@ TEST_CASE_METHOD(SourceFixture, "silence is a stall, and a trickle is not", "[so
 TEST_CASE_METHOD(SourceFixture, "a slow caller holds the download back and is no stall", "[sources]") {
   parts.clear();
   for (int pack = 0; pack < 2; ++pack) add_pack(12, kMiB);
-  network.stall_timeout = 400ms;
+  network.stall_timeout = 1500ms;
   const FaultServer server(files);
   std::optional<uint64_t> read_ahead;
   const auto dawdle = [&](auto...) {
     if (read_ahead) return;
-    std::this_thread::sleep_for(800ms);
+    std::this_thread::sleep_for(2s);
     read_ahead = source->bytes_received();
   };
   open({server.url()}).read_parts(parts, dawdle, {.max_workers = 1});
