@@ -34,7 +34,8 @@ std::vector<Row> sorted_rows(const Manifest& installed, const Inventory& invento
   }
   const auto key_and_file = [](const Row& row) { return std::pair(row.key, row.place.file); };
   std::ranges::sort(rows, {}, key_and_file);
-  rows.erase(std::ranges::unique(rows, {}, key_and_file).begin(), rows.end());
+  const auto same_file = [&](const Row& a, const Row& b) { return key_and_file(a) == key_and_file(b); };
+  rows.erase(std::unique(rows.begin(), rows.end(), same_file), rows.end());
   return rows;
 }
 
