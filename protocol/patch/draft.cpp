@@ -14,28 +14,35 @@ class Hinter {
     for (const FileSpan& file : job.old_release.files) old_files_.emplace(file.path, file.extent.offset);
   }
 
+  // Of the hints for one place, the last counts most.
   void add_hints(const Run& run, std::vector<Hint>& hints) const {
+    const uint64_t start = run.extent.offset;
+    const auto files = job_.new_release.files;
+    auto file = std::partition_point(files.begin(), files.end(),
+                                     [&](const FileSpan& span) { return span.extent.end() <= start; });
+    if (file != files.end() && file->extent.offset < start) add_file_hint(run, *file++, hints);
+
     const auto copies = job_.unchanged;
-    const auto next = std::partition_point(
-        copies.begin(), copies.end(), [&](const Copy& copy) { return copy.new_offset < run.extent.offset; });
+    const auto next = std::partition_point(copies.begin(), copies.end(),
+                                           [&](const Copy& copy) { return copy.new_offset < start; });
     const auto add = [&](const Copy& copy) {
-      hints.push_back({run.at, copy.old_offset + (run.extent.offset - copy.new_offset)});
+      hints.push_back({run.at, copy.old_offset + (start - copy.new_offset)});
     };
     if (next != copies.end()) add(*next);
     if (next != copies.begin()) add(*std::prev(next));
 
-    const auto files = job_.new_release.files;
-    auto file = std::partition_point(files.begin(), files.end(), [&](const FileSpan& span) {
-      return span.extent.offset < run.extent.offset;
-    });
-    for (; file != files.end() && file->extent.offset < run.extent.end(); ++file) {
-      const auto old_file = old_files_.find(file->path);
-      if (old_file != old_files_.end())
-        hints.push_back({run.at + (file->extent.offset - run.extent.offset), old_file->second});
-    }
+    for (; file != files.end() && file->extent.offset < run.extent.end(); ++file)
+      add_file_hint(run, *file, hints);
   }
 
  private:
+  void add_file_hint(const Run& run, const FileSpan& file, std::vector<Hint>& hints) const {
+    const auto old_file = old_files_.find(file.path);
+    if (old_file == old_files_.end()) return;
+    const uint64_t begin = std::max(file.extent.offset, run.extent.offset);
+    hints.push_back({run.at + (begin - run.extent.offset), old_file->second + (begin - file.extent.offset)});
+  }
+
   const Job& job_;
   std::unordered_map<std::string_view, uint64_t> old_files_;
 };

@@ -35,7 +35,7 @@ class Matcher::Search {
   struct Candidate {
     Track track;
     uint64_t equal;
-    bool is_new;
+    size_t rank;  // from one for new candidates, likeliest first
   };
 
   static constexpr size_t kRecentMoves = 6;
@@ -92,7 +92,7 @@ class Matcher::Search {
     tried_.clear();
     for (const Track& track : tracks_) {
       tried_.push_back(track.move);
-      candidates_.push_back({track, compare(track.move, at), false});
+      candidates_.push_back({track, compare(track.move, at), 0});
     }
     const size_t since_match = at - std::max<size_t>(paths_.best(at).end, last_hint_);
     const uint64_t explained = candidates_.empty() ? 0 : candidates_[0].equal;
@@ -112,7 +112,7 @@ class Matcher::Search {
     tried_.push_back(move);
     const uint64_t equal = compare(move, at);
     if (runs_of_four(equal) != 0 && (equal & ~explained) != 0)
-      candidates_.push_back({{.move = move}, equal, true});
+      candidates_.push_back({{.move = move}, equal, tried_.size()});
   }
 
   void propose_from_index(size_t at, uint64_t explained) {
@@ -166,25 +166,29 @@ class Matcher::Search {
     }
   }
 
-  void extend_candidates(size_t at) {
-    const auto first_new = candidates_.begin() + static_cast<ptrdiff_t>(tracks_.size());
+  // Keeps the most promising new candidates. Tracks are extended one after another, so those that fit the
+  // start of the block come first.
+  void shortlist() {
+    const auto sort_new = [&](auto key) {
+      std::sort(candidates_.begin() + static_cast<ptrdiff_t>(tracks_.size()), candidates_.end(),
+                [&](const Candidate& a, const Candidate& b) {
+                  return std::pair(key(runs_of_four(a.equal)), a.rank) <
+                         std::pair(key(runs_of_four(b.equal)), b.rank);
+                });
+    };
     if (candidates_.size() > tracks_.size() + breadth_.new_tracks) {
-      const auto merit = [](const Candidate& c) {
-        return std::pair(std::popcount(runs_of_four(c.equal)), c.track.move);
-      };
-      std::partial_sort(first_new, first_new + static_cast<ptrdiff_t>(breadth_.new_tracks), candidates_.end(),
-                        [&](const Candidate& a, const Candidate& b) { return merit(a) > merit(b); });
+      sort_new([](uint64_t runs) { return -std::popcount(runs); });
       candidates_.resize(tracks_.size() + breadth_.new_tracks);
     }
-    // Tracks are taken one after another, so those that fit the start of the block should come first.
-    std::sort(first_new, candidates_.end(), [](const Candidate& a, const Candidate& b) {
-      return std::pair(std::countr_zero(runs_of_four(a.equal)), a.track.move) <
-             std::pair(std::countr_zero(runs_of_four(b.equal)), b.track.move);
-    });
+    sort_new([](uint64_t runs) { return std::countr_zero(runs); });
+  }
+
+  void extend_candidates(size_t at) {
+    shortlist();
     tracks_.clear();
     size_t last_improver = 0;
     for (Candidate& candidate : candidates_) {
-      if (candidate.is_new && (candidate.equal & low_bits(4)) != 0) catch_up(candidate.track, at);
+      if (candidate.rank != 0 && (candidate.equal & low_bits(4)) != 0) catch_up(candidate.track, at);
       tracks_.push_back(candidate.track);
       if (paths_.extend(tracks_.back(), at, candidate.equal)) last_improver = tracks_.size() - 1;
     }

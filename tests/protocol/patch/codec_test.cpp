@@ -83,9 +83,9 @@ TEST_CASE("a patch matches data in which many bytes changed") {
 
 TEST_CASE("zeros and periodic data make small patches") {
   const Bytes before =
-      repeat(GENERATE(Bytes(1), Bytes(1, 0xff), random_bytes(3, 1), random_bytes(1000, 2)), 2 * kMiB);
+      repeat(GENERATE(Bytes(1), Bytes(1, 0xff), random_bytes(3, 1), random_bytes(1000, 2)), kMiB / 2);
   Bytes after = before;
-  for (size_t i = 1; i <= 20; ++i) after.insert(after.begin() + static_cast<ptrdiff_t>(i * i * 5000), 'x');
+  for (size_t i = 1; i <= 20; ++i) after.insert(after.begin() + static_cast<ptrdiff_t>(i * i * 1000), 'x');
   const PatchPair pair({{"a", before}}, {{"a", after}});
   CHECK(pair.round_trips());
   CHECK(pair.size() < 500);

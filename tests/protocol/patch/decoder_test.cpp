@@ -12,6 +12,13 @@ PatchPair small_patch() {
   return {{{"a", make_executable(ExecutableFormat::elf, 60, 0)}}, {{"a", after}}};
 }
 
+Bytes from_hex(const std::string& hex) {
+  Bytes bytes;
+  for (size_t at = 0; at < hex.size(); at += 2)
+    bytes.push_back(static_cast<uint8_t>(std::stoul(hex.substr(at, 2), nullptr, 16)));
+  return bytes;
+}
+
 // A segment with no literals and this script.
 Bytes segment_of(const patch::Script& script) {
   patch::Columns columns;
@@ -21,6 +28,36 @@ Bytes segment_of(const patch::Script& script) {
   writer.write({}, data);
   for (const Bytes& column : columns) writer.write(column, data);
   return data;
+}
+
+TEST_CASE("the format's worked example decodes") {
+  const Bytes data{1, 1, '!', 0, 1, 1, 0, 1, 1, 11, 1, 1, 0, 0, 0, 1, 1, 0, 2, 2, 0, 2};
+  Bytes output(12);
+  patch::Decoder({}, 11).decode(data, MemoryStream(as_bytes("hello world")), output);
+  CHECK(as_text(output) == "jello world!");
+}
+
+// The rules for pointers and their coding are part of the format, on every processor.
+TEST_CASE("stored patches of executables still decode") {
+  const auto [format, shared, data] = GENERATE(table<ExecutableFormat, std::string, std::string>({
+      {ExecutableFormat::pe,
+       "232301f0a101808080020001028008802d80400000f00180a00101f0a1018080800200010204048041801e02024848",
+       "12129090909090909090909090909090909190900d0d8008922d01804000f00100ee3203030009090606c009801eb00f0303"
+       "004444040400c03ba3002424d002072bc7050a20364362788e01a401ba01d001e601fc019202a802be02d402ea0280031717"
+       "00121212ff01ff01ff01ffff0101ff0101ff01ff01ff01"},
+      {ExecutableFormat::elf,
+       "2b2b01f0a10180808002808080fe0f00028008802d80400000f00180a00101f0a10180808002808080fe0f00020404804180"
+       "1e02024848",
+       "12129090909090909090909090909090909190900d0d8008922d01804000f00100ee3203030009090606c009801eb00f0303"
+       "004444040400c03ba3002323a00137f3060a20364362788e01a401ba01d001e601fc019202a802be02d402ea028003161600"
+       "1212ff01ff01ff01ffff0101ff0101ff01ff01ff01"},
+  }));
+  const Bytes before = make_executable(format, 30, 0);
+  Bytes after = make_executable(format, 30, 9);
+  for (size_t i = 0; i < 20; ++i) after[1100 + i * i * 11] ^= 1U;
+  Bytes output(after.size());
+  patch::Decoder(from_hex(shared), before.size()).decode(from_hex(data), MemoryStream(before), output);
+  CHECK((output == after));
 }
 
 TEST_CASE("a patch with any byte changed decodes to something or is called damaged") {
