@@ -5,7 +5,24 @@
 
 namespace shoal {
 
+namespace {
+
+// Whether a sample's bytes are so evenly spread that the block is almost surely compressed already.
+// Asking costs a fiftieth of letting zstd find out.
+bool looks_random(ByteView plain) {
+  constexpr size_t kStride = 251;
+  std::array<uint32_t, 256> counts{};
+  for (size_t at = 0; at < plain.size(); at += kStride) ++counts[plain[at]];
+  const uint64_t samples = plain.size() / kStride;
+  uint64_t equal_pairs = 0;
+  for (const uint64_t count : counts) equal_pairs += count * count - count;
+  return samples >= 1024 && equal_pairs * 256 < samples * samples * 9 / 8;
+}
+
+}  // namespace
+
 ByteView BlockEncoder::encode(ByteView plain, Effort effort) {
+  if (effort == Effort::fast && looks_random(plain)) return plain;
   const int level = effort == Effort::fast ? 1 : effort == Effort::normal ? 10 : 19;
   frame_.clear();
   compressor_.compress(plain, level, frame_);

@@ -118,8 +118,9 @@ Bytes checksum(FileSystem& fs, const InstallPaths& paths, const Inventory& inven
   hasher.add(inventory.placement().bytes);
   const auto file = open_for_reading(fs, paths.index);
   Bytes buffer(256 * kKiB);
-  for (uint64_t offset = 0; const size_t count = file->read(offset, buffer); offset += count)
-    hasher.add({buffer.data(), count});
+  const uint64_t size = file->info().size;
+  for (uint64_t offset = 0; offset < size; offset += buffer.size())
+    hasher.add({buffer.data(), file->read(offset, buffer)});
   return to_bytes(hasher.finish().bytes);
 }
 

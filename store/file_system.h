@@ -117,6 +117,7 @@ class FileSystem {
   // These take an existing folder and change nothing.
   virtual bool is_writable(const Path& directory) = 0;
   virtual uint64_t free_space(const Path& directory) = 0;
+  // May miss that a disk ignores case while the folder is empty.
   virtual DiskTraits traits(const Path& directory) = 0;
 
   // Whether these paths are the operating system's own, so that LMDB can map them.

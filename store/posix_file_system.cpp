@@ -9,6 +9,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <csignal>
@@ -272,17 +273,33 @@ class PosixFileSystem final : public FileSystem {
         type == SMB2_SUPER_MAGIC) {
       return {.ignores_case = true, .windows_names = true, .executable_bits = false};
     }
-    if (type == kNtfs || type == kNtfs3) return {.windows_names = true, .executable_bits = false};
-    if (type == BTRFS_SUPER_MAGIC || type == kZfs) return {.copies_on_write = true};
-    const Descriptor folder(directory, O_RDONLY);
-    int flags = 0;
-    return {.ignores_case =
-                ::ioctl(folder.get(), FS_IOC_GETFLAGS, &flags) == 0 && (flags & FS_CASEFOLD_FL) != 0};
+    const bool is_ntfs = type == kNtfs || type == kNtfs3;
+    return {.ignores_case = ignores_case(directory),
+            .windows_names = is_ntfs,
+            .executable_bits = !is_ntfs,
+            .copies_on_write = type == BTRFS_SUPER_MAGIC || type == kZfs};
   }
 
   bool is_native() const override { return true; }
 
  private:
+  // Network, FUSE and ZFS disks do not say, so this tries one of the folder's names in the other case.
+  bool ignores_case(const Path& directory) {
+    const Descriptor folder(directory, O_RDONLY);
+    int flags = 0;
+    if (!folder.is_open()) return false;
+    if (::ioctl(folder.get(), FS_IOC_GETFLAGS, &flags) == 0 && (flags & FS_CASEFOLD_FL) != 0) return true;
+    const std::vector<std::string> names = list(directory);
+    for (std::string name : names) {
+      const auto letter =
+          std::ranges::find_if(name, [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; });
+      if (letter == name.end()) continue;
+      *letter ^= 0x20;
+      return info(directory / name).exists() && std::ranges::count(names, name) == 0;
+    }
+    return false;
+  }
+
   static struct statfs describe_disk(const Path& directory) {
     struct statfs disk {};
     if (::statfs(directory.c_str(), &disk) != 0) fail_errno("examine the disk of", directory);

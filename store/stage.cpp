@@ -117,6 +117,7 @@ void Stage::create() {
     fs_.make_directory(path);
   }
 
+  const bool reserves = !fs_.traits(folder()).copies_on_write;
   for (size_t i = 0; i < entries.size(); ++i) {
     if (treatments_[i] == Treatment::keep) continue;
     if (entries[i].type == EntryType::link) {
@@ -124,7 +125,7 @@ void Stage::create() {
       fs_.make_link(file_of(i), entries[i].link_target);
     } else if (entries[i].is_file() && sizes_[i] == 0) {
       open(i);
-    } else if (sizes_[i] >= kSmallestReserved && !fs_.traits(folder()).copies_on_write) {
+    } else if (sizes_[i] >= kSmallestReserved && reserves) {
       open(i)->reserve(sizes_[i]);
     }
   }

@@ -4,6 +4,7 @@
 #include "httpd/server.h"
 #include "protocol/hash.h"
 #include "protocol/limits.h"
+#include "protocol/names.h"
 #include "store/files.h"
 
 namespace shoal {
@@ -25,9 +26,7 @@ bool is_repository_file(std::string_view path) {
   if (!path.ends_with(kExtension)) return false;
   path.remove_suffix(kExtension.size());
   if (strip("/keys/")) return is_made_of(path, "0123456789");
-  if (strip("/channels/")) {
-    return is_made_of(path, "abcdefghijklmnopqrstuvwxyz0123456789._-") && path.find_first_of("._-") != 0;
-  }
+  if (strip("/channels/")) return is_channel_name(path);
   if (!strip("/objects/") || path.size() != 3 + 2 * sizeof(Hash)) return false;
   const std::string_view id = path.substr(3);
   return is_made_of(id, "0123456789abcdef") && path.starts_with(id.substr(0, 2)) && path[2] == '/';

@@ -201,7 +201,12 @@ void RemoteRelease::download(const DownloadPlan& plan, std::span<const Chunk> ch
   std::vector<BlockDecoder> decoders(context_.threads);
   const auto accept = [&](size_t index, ByteView stored, unsigned worker) {
     const DownloadPlan::Item& item = plan.items[index];
-    const ByteView plain = decoders[worker].decode(stored, item.plain_size);
+    ByteView plain;
+    if (const auto error = catch_error(ErrorCode::damaged,
+                                       [&] { plain = decoders[worker].decode(stored, item.plain_size); })) {
+      fail(ErrorCode::damaged, "wrong bytes: expected={} actual={} ({})",
+           chunks[item.chunks.front()].id.hex(), sha256(stored).hex(), error->what());
+    }
     std::vector<FetchedChunk> fetched;
     for (const uint32_t position : item.chunks) {
       fetched.push_back(

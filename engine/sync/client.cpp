@@ -211,6 +211,12 @@ bool unpin(Context& context, const Path& folder) {
 SyncReport uninstall(Context& context, const Path& folder, const SyncOptions& options) {
   Install install(context.fs, folder);
   Session session(context, install, install.require_state(), options);
+  // A full disk is a common reason to uninstall, and even that commit needs a little room.
+  const InstallPaths& paths = install.paths();
+  if (!options.dry_run &&
+      context.fs.free_space(paths.root) < commit_reserve(install.inventory().stamps.size())) {
+    for (const Path& spare : {paths.index, paths.stages, paths.retained}) remove_tree(context.fs, spare);
+  }
   SyncReport report = session.sync_to(std::nullopt);
   if (!options.dry_run) install.erase();
   return report;

@@ -5,17 +5,6 @@
 namespace shoal {
 namespace {
 
-void refuse_unfit_names(const Present& present, const Release& target) {
-  std::vector<std::string> problems;
-  if (present.disk.windows_names) problems = find_windows_problems(target.manifest.entries);
-  if (present.disk.ignores_case && problems.empty()) problems = find_case_collisions(target.manifest.entries);
-  if (problems.empty()) return;
-  fail(
-      ErrorCode::disk,
-      "the disk of {} cannot hold version {}: {}; install on another disk, or ask the publisher to rename it",
-      to_utf8(present.paths.root), target.header.version, problems.front());
-}
-
 std::vector<uint32_t> find_predecessors(const Present& present, const Manifest& target) {
   const std::vector<Entry>& installed = present.manifest.entries;
   std::unordered_map<std::string, uint32_t> by_folded_path;
@@ -201,9 +190,20 @@ class Surveyor {
 
 }  // namespace
 
+void refuse_unfit_names(const Path& folder, const DiskTraits& disk, const Release& target) {
+  std::vector<std::string> problems;
+  if (disk.windows_names) problems = find_windows_problems(target.manifest.entries);
+  if (disk.ignores_case && problems.empty()) problems = find_case_collisions(target.manifest.entries);
+  if (problems.empty()) return;
+  fail(
+      ErrorCode::disk,
+      "the disk of {} cannot hold version {}: {}; install on another disk, or ask the publisher to rename it",
+      to_utf8(folder), target.header.version, problems.front());
+}
+
 Survey survey_folder(Context& context, const Present& present, const Release& target,
                      const SurveyOptions& options) {
-  refuse_unfit_names(present, target);
+  refuse_unfit_names(present.paths.root, present.disk, target);
   return Surveyor(context, present, target, options).run();
 }
 

@@ -40,6 +40,9 @@ struct SurveyOptions {
 };
 
 // Throws `disk` if this disk cannot hold the target's names.
+void refuse_unfit_names(const Path& folder, const DiskTraits& disk, const Release& target);
+
+// Throws as the above.
 Survey survey_folder(Context& context, const Present& present, const Release& target,
                      const SurveyOptions& options);
 

@@ -166,6 +166,8 @@ class Sync {
       if (report_.disk_needed > report_.disk_free) fail_for_space("free some space and try again");
 
       save_progress(false);
+      // Now that the folder holds something, its disk may tell more.
+      if (!installed_) refuse_unfit_names(paths_.root, fs_.traits(paths_.root), release);
       if (installed_ && installed_was_lost_) keep_release(fs_, paths_, *installed_);
       const bool keep_now = !target.is_kept() && !target.has_placeholders();
       if (keep_now) keep_release(fs_, paths_, release);
@@ -188,7 +190,7 @@ class Sync {
                       });
     report_.bytes_reused = target.total_size() - transfer.lacking_bytes();
     report_.download_planned = source_.bytes_received() + transfer.patch_bytes() + transfer.pack_bytes();
-    // Removing a game must work on a full disk.
+
     report_.disk_needed = goal_.target ? commit_plan.disk_needed() + transfer.scratch_bytes() : 0;
     report_.disk_free = free_space();
     context_.log(LogLevel::step,
