@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tests.bench import cases, corpus
+from tests.bench.cleanup import delete_files
 from tests.bench.folders import CheckFailed
 from tests.bench.published import Published
 from tests.bench.report import Row, Table, machine_text, markdown
@@ -72,6 +73,8 @@ def main() -> int:
             return CANCELLED
         finally:
             print(markdown(rows, machine_text(corpus.CACHE)), flush=True)
+            print(f"Removing {folder}", file=sys.stderr)
+            delete_files(Path(folder))
     return int(any(row.table is Table.FAILURES for row in rows))
 
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from tests.bench.folders import plain_size
@@ -49,7 +50,9 @@ def _file(build: Path, number: int) -> Path:
     return build / f"area{number // FILES_PER_FOLDER:03}" / f"item{number:05}.txt"
 
 
+@cache
 def _publish_title(work: Workspace) -> tuple[Path, Path]:
+    """The build and its repository. Both cases share them, as they are slow to write and to delete."""
     build, repository = work.new_path(), work.new_path()
     rng = random.Random(1)
     prose = Prose(rng)

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tests.bench.folders import STAT_BLOCK, entries
+from tests.bench.cleanup import empty_files
+from tests.bench.folders import STAT_BLOCK
 from tests.bench.units import KIB
 from tests.harness.cli import CommandFailed, Shoal
-
-WORTH_EMPTYING = 16 * KIB
 
 
 @dataclass(frozen=True)
@@ -74,15 +73,3 @@ class Workspace:
     def _cost(self, seconds: float, json: dict[str, Any]) -> Cost:
         user, system, peak_kib, blocks = self._usage.read_text().split()
         return Cost(seconds, float(user) + float(system), int(peak_kib) * KIB, int(blocks) * STAT_BLOCK, json)
-
-
-def empty_files(folder: Path) -> None:
-    """Frees blocks but no inodes: ext4 without a journal is slow to create files after many were deleted."""
-    for path, info in entries(folder):
-        if info.st_size < WORTH_EMPTYING or not os.path.isfile(path):
-            continue
-        if info.st_nlink > 1:
-            os.unlink(path)
-        else:
-            os.chmod(path, 0o600)
-            os.truncate(path, 0)
