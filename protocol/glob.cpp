@@ -33,7 +33,11 @@ bool matches_with_stars(const Pattern& pattern, size_t length, IsStar is_star, S
   return std::all_of(pattern.begin() + static_cast<ptrdiff_t>(item), pattern.end(), is_star);
 }
 
+// A folder's path ends in an empty name. This pattern matches that or any other, and no other pattern does.
+constexpr std::string_view kInsideFolder = "/";
+
 bool name_matches(std::string_view pattern, std::string_view name) {
+  if (pattern == kInsideFolder || name.empty()) return pattern == kInsideFolder;
   const auto step = [&](char wanted, size_t at) -> size_t {
     if (wanted != '?') return wanted == name[at] ? 1 : 0;
     size_t length = 1;
@@ -58,10 +62,15 @@ std::vector<std::string> compile(const std::string& typed) {
     if (!name.empty() && name != ".") names.emplace_back(name);
   }
   if (text.empty() || text.size() > limits::kPathSize || text.starts_with('!') ||
-      text.find_first_not_of("./") == text.npos || std::ranges::count(names, "..") > 0) {
+      text.find('[') != text.npos || text.find_first_not_of("./") == text.npos ||
+      std::ranges::count(names, "..") > 0) {
     fail(ErrorCode::usage,
-         "'{}' is not a pattern; write one like \"*.pdb\" or \"config/**\", without '!' or '..'", typed);
+         "'{}' is not a pattern; write one like \"*.pdb\" or \"config/**\", without '!' or '..', and with "
+         "'?' for a '['",
+         typed);
   }
+  if (names.back() == "**") names.emplace_back("*");
+  if (text.ends_with('/')) names.emplace_back(kInsideFolder);
   names.emplace_back("**");
   return names;
 }
@@ -72,9 +81,9 @@ Globs::Globs(const std::vector<std::string>& patterns) {
   for (const std::string& pattern : patterns) patterns_.push_back(compile(pattern));
 }
 
-bool Globs::matches(std::string_view path) const {
+bool Globs::matches(std::string_view path, bool is_folder) const {
   if (patterns_.empty()) return false;
-  const std::string folded = fold_case(printable(path));
+  const std::string folded = fold_case(printable(path)) + (is_folder ? "/" : "");
   const std::vector<std::string_view> names = split(folded, '/');
   return std::ranges::any_of(patterns_, [&](const std::vector<std::string>& pattern) {
     return matches_with_stars(

@@ -9,6 +9,7 @@ struct Offer {
   std::string version;
   Hash release;
   ObjectRef layout;
+  std::string channel;  // a version means one release only within it
 
   bool operator==(const Offer&) const = default;
 };

@@ -120,7 +120,8 @@ PatchHeader decode_patch_header(ByteView bytes, size_t old_chunk_count) {
     header.segments.push_back(decode_segment(message, segment, made, old_chunk_count));
     made = header.segments.back().output.end();
   }
-  require_valid(chunk_count <= limits::kChunks && made == header.new_chunk_sizes.size(), kWhat);
+  require_valid(chunk_count <= limits::kChunks && (made == 0 || made == header.new_chunk_sizes.size()),
+                kWhat);
   return header;
 }
 

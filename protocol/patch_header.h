@@ -30,7 +30,9 @@ struct PatchHeader {
   // The new release's chunk list, drawn from the old release's chunks followed by the new ones.
   std::vector<ChunkRun> runs;
   Bytes codec_data;
-  std::vector<PatchSegment> segments;  // they make each new chunk once, in order
+  // They make each new chunk once, in order. With none, the new chunks come from packs, and the patch only
+  // joins the ones before and after it into a chain.
+  std::vector<PatchSegment> segments;
 };
 
 // What two manifests share.

@@ -13,7 +13,8 @@ namespace shoal {
 
 // Throws `damaged` unless `holds`. `what` is a noun, such as "layout".
 inline void require_valid(bool holds, std::string_view what) {
-  if (!holds) fail(ErrorCode::damaged, "the {} is malformed or passes a limit of the format", what);
+  if (!holds)
+    fail(ErrorCode::damaged, "the {} is malformed or passes a limit; fetch or publish it again", what);
 }
 
 template <typename Message>

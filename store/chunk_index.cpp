@@ -116,11 +116,7 @@ class LmdbIndex final : public ChunkIndex {
 Bytes checksum(FileSystem& fs, const InstallPaths& paths, const Inventory& inventory) {
   Hasher hasher;
   hasher.add(inventory.placement().bytes);
-  const auto file = open_for_reading(fs, paths.index);
-  Bytes buffer(256 * kKiB);
-  const uint64_t size = file->info().size;
-  for (uint64_t offset = 0; offset < size; offset += buffer.size())
-    hasher.add({buffer.data(), file->read(offset, buffer)});
+  hasher.add(hash_file(fs, paths.index).bytes);
   return to_bytes(hasher.finish().bytes);
 }
 

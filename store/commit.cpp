@@ -1,5 +1,7 @@
 #include "store/commit.h"
 
+#include "store/game_folder.h"
+
 namespace shoal {
 namespace {
 
@@ -8,7 +10,18 @@ uint64_t ballast_size(size_t steps) {
   return 64 * kKiB + steps * 128;
 }
 
-// A read-only folder would stop the journal halfway, with neither release whole.
+void check_folder(FileSystem& fs, const InstallPaths& paths, const Path& folder) {
+  if (fs.info(folder).type != FileType::directory || !fs.is_writable(folder)) {
+    fail(ErrorCode::disk, "cannot change {}; make it a writable folder and try again", to_utf8(folder));
+  }
+  if (!fs.can_rename_between(paths.own, folder)) {
+    fail(ErrorCode::disk,
+         "{} is on another mount than the rest of the install; put the whole game on one and try again",
+         to_utf8(folder));
+  }
+}
+
+// A folder that refuses a rename would stop the journal halfway, with neither release whole.
 void check_writable(FileSystem& fs, const InstallPaths& paths, const Journal& journal) {
   std::set<std::string_view> folders;
   for (const Journal::Vacate& step : journal.vacate) folders.insert(parent_of(step.path));
@@ -17,11 +30,12 @@ void check_writable(FileSystem& fs, const InstallPaths& paths, const Journal& jo
   }
   for (const std::string& path : journal.respell) folders.insert(path);
   for (const std::string& path : journal.place) folders.insert(path);  // a folder in the way has to move
+  GameFolder game(fs, paths);
   for (const std::string_view name : folders) {
-    const Path folder = paths.game(name);
-    if (fs.info(folder).type == FileType::directory && !fs.is_writable(folder)) {
-      fail(ErrorCode::disk, "cannot change the folder {}; make it writable and try again", to_utf8(folder));
-    }
+    if (game.is_folder(name)) check_folder(fs, paths, paths.game(name));
+  }
+  for (const Path& own : {paths.retained, paths.displaced}) {
+    if (fs.info(own).exists()) check_folder(fs, paths, own);
   }
 }
 

@@ -16,6 +16,9 @@ namespace shoal {
 
 using Path = std::filesystem::path;
 
+// What most disks allocate and clone in.
+inline constexpr uint64_t kDiskBlock = 4 * kKiB;
+
 // Thrown when a disk or a quota is full.
 class DiskFull : public Error {
  public:
@@ -81,6 +84,9 @@ class File {
 class Lock {
  public:
   virtual ~Lock() = default;
+
+  // Programs that this one starts from now on hold the lock too, even if they outlive it.
+  virtual void share_with_children() {}
 };
 
 class FileSystem {
@@ -101,7 +107,7 @@ class FileSystem {
   virtual void make_link(const Path& path, const std::string& target) = 0;
   // Atomic, across a power loss too. Replaces a file or link at `to`.
   virtual void rename(const Path& from, const Path& to) = 0;
-  // Removes a file, link or empty folder. Returns false if there is none, or the folder is not empty.
+  // Removes a file, link or empty folder. Returns false if there is none, or the folder is in use.
   virtual bool remove(const Path& path) = 0;
 
   // Makes durable the bytes of each file and the names in each folder. Skips paths that are gone.
@@ -114,7 +120,8 @@ class FileSystem {
   // Whether a file can be changed in place unseen: it has one name and no process has it open.
   virtual bool is_private(const Path& path) = 0;
 
-  // These take an existing folder and change nothing.
+  // These take existing folders and change nothing.
+  virtual bool can_rename_between(const Path& /*first*/, const Path& /*second*/) { return true; }
   virtual bool is_writable(const Path& directory) = 0;
   virtual uint64_t free_space(const Path& directory) = 0;
   // May miss that a disk ignores case while the folder is empty.

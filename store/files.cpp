@@ -20,6 +20,16 @@ std::optional<Bytes> read_file(FileSystem& fs, const Path& path, uint64_t max_si
   return bytes;
 }
 
+Hash hash_file(FileSystem& fs, const Path& path) {
+  const auto file = open_for_reading(fs, path);
+  const uint64_t size = file->info().size;
+  Bytes buffer(std::min(size, 256 * kKiB));
+  Hasher hasher;
+  for (uint64_t offset = 0; offset < size; offset += buffer.size())
+    hasher.add({buffer.data(), file->read(offset, buffer)});
+  return hasher.finish();
+}
+
 void write_file(FileSystem& fs, const Path& path, ByteView bytes, Permissions permissions) {
   fs.remove(path);
   fs.open(path, OpenMode::create_new, permissions)->write(0, bytes);

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "protocol/hash.h"
 #include "store/file_system.h"
 
 namespace shoal {
@@ -19,6 +20,8 @@ inline std::unique_ptr<File> open_for_reading(FileSystem& fs, const Path& path) 
 
 // The whole file, or nothing if it is missing. Throws `damaged` if it is larger than `max_size`.
 std::optional<Bytes> read_file(FileSystem& fs, const Path& path, uint64_t max_size);
+
+Hash hash_file(FileSystem& fs, const Path& path);
 
 // Replaces a file's bytes, neither atomically nor durably.
 void write_file(FileSystem& fs, const Path& path, ByteView bytes,

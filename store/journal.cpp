@@ -21,6 +21,7 @@ Bytes encode_journal(const Journal& journal) {
   add_strings(journal.prune, message.mutable_prune());
   add_strings(journal.respell, message.mutable_respell());
   add_strings(journal.place, message.mutable_place());
+  add_strings(journal.user_paths, message.mutable_user_paths());
   for (const Journal::Overwrite& step : journal.overwrite) {
     auto* row = message.add_overwrite();
     row->set_path(step.path);
@@ -43,7 +44,8 @@ std::optional<Journal> read_journal(FileSystem& fs, const Path& path) {
                   .discard_changes = message->discard_changes(),
                   .prune = to_strings(message->prune()),
                   .respell = to_strings(message->respell()),
-                  .place = to_strings(message->place())};
+                  .place = to_strings(message->place()),
+                  .user_paths = {message->user_paths().begin(), message->user_paths().end()}};
   // An install may have been copied from anywhere, so its journal gets no more trust than a release.
   require_valid(is_windows_name(journal.name), kWhat);
   for (const auto* paths : {&journal.prune, &journal.respell, &journal.place}) {

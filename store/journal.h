@@ -34,9 +34,9 @@ struct Journal {
   // Filling.
   std::vector<std::string> place;  // staged files, links and whole folders
   std::vector<Overwrite> overwrite;
+  std::set<std::string> user_paths;  // are placed only if the player has made nothing there
 
   bool clears() const { return !vacate.empty() || !prune.empty() || !respell.empty(); }
-  bool changes_files() const { return clears() || !place.empty() || !overwrite.empty(); }
 };
 
 Bytes encode_journal(const Journal& journal);

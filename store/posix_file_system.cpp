@@ -151,6 +151,7 @@ class PosixFile final : public File {
 struct PosixLock final : Lock {
   // Read-only, so that an install that cannot be written can still be leased and verified.
   PosixLock(const Path& path, bool exists) : file(path, O_RDONLY | O_NOFOLLOW | (exists ? 0 : O_CREAT)) {}
+  void share_with_children() override { ::fcntl(file.get(), F_SETFD, 0); }
   Descriptor file;
 };
 
@@ -222,7 +223,8 @@ class PosixFileSystem final : public FileSystem {
 
   bool remove(const Path& path) override {
     if (::remove(path.c_str()) == 0) return true;
-    if (!is_gone(errno) && errno != ENOTEMPTY && errno != EEXIST) fail_errno("remove", path);
+    if (!is_gone(errno) && errno != ENOTEMPTY && errno != EEXIST && errno != EBUSY)
+      fail_errno("remove", path);
     return false;
   }
 
@@ -253,6 +255,10 @@ class PosixFileSystem final : public FileSystem {
     // The kernel grants a write lease only while nobody else has the file open or mapped. Should someone
     // open it before the close below, we are told by SIGURG, which is ignored, and not by a fatal SIGIO.
     return ::fcntl(file.get(), F_SETSIG, SIGURG) == 0 && ::fcntl(file.get(), F_SETLEASE, F_WRLCK) == 0;
+  }
+
+  bool can_rename_between(const Path& first, const Path& second) override {
+    return mount_of(first) == mount_of(second);
   }
 
   bool is_writable(const Path& directory) override {
@@ -298,6 +304,13 @@ class PosixFileSystem final : public FileSystem {
       return info(directory / name).exists() && std::ranges::count(names, name) == 0;
     }
     return false;
+  }
+
+  // A bind mount has its own number but the same device; a btrfs subvolume the reverse.
+  static std::array<uint64_t, 3> mount_of(const Path& directory) {
+    struct statx status {};
+    if (::statx(AT_FDCWD, directory.c_str(), 0, STATX_MNT_ID, &status) != 0) fail_errno("examine", directory);
+    return {status.stx_mnt_id, status.stx_dev_major, status.stx_dev_minor};
   }
 
   static struct statfs describe_disk(const Path& directory) {

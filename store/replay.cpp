@@ -35,6 +35,8 @@ class Mover {
     displaced_.push_back({std::string(path), to_utf8(to.lexically_relative(paths_.root))});
   }
 
+  bool yields(const std::string& path) const { return journal_.user_paths.contains(path); }
+
   // Where a folder waits between the halves, since some disks ignore a rename that changes only case.
   Path waiting_place(size_t respelling) const {
     return paths_.stage(journal_.release) / fmt::format("{}-{}", journal_.name, respelling);
@@ -82,6 +84,7 @@ class Filler {
         add(from / to_path(name), fmt::format("{}/{}", path, name));
       return;
     }
+    if (present != FileType::missing && mover_.yields(path)) return;
     if (present != FileType::missing) make_way(path, present);
     moves_.emplace_back(from, paths_.game(path));
   }

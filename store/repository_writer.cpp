@@ -30,7 +30,7 @@ RepositoryWriter::~RepositoryWriter() {
 
 bool RepositoryWriter::has(const ObjectRef& object) const {
   const FileInfo info = fs_.info(root_ / object_path(object.id));
-  return info.type == FileType::link || (info.type == FileType::file && info.size == object.size);
+  return info.type == FileType::file && info.size == object.size;
 }
 
 Path RepositoryWriter::scratch_path() {

@@ -36,7 +36,6 @@ class RepositoryWriter {
   ~RepositoryWriter();
 
   const Path& root() const { return root_; }
-  bool has(const ObjectRef& object) const;
 
   // Objects stay out of sight until commit_objects().
   Draft begin_object();
@@ -56,6 +55,7 @@ class RepositoryWriter {
 
  private:
   RepositoryWriter(FileSystem& fs, Path root, std::unique_ptr<Lock> lock);
+  bool has(const ObjectRef& object) const;
 
   FileSystem& fs_;
   Path root_;

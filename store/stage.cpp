@@ -9,7 +9,6 @@ namespace {
 constexpr uint64_t kSmallestReserved = 2 * kMiB;
 constexpr uint64_t kSmallestEarlyFlush = 128 * kKiB;
 constexpr uint64_t kSmallestClone = 128 * kKiB;
-constexpr uint64_t kDiskBlock = 4 * kKiB;
 
 bool continues(const StagePiece& first, const StagePiece& second) {
   return second.chunk == first.chunk + 1 && second.bytes.data() == first.bytes.data() + first.bytes.size() &&

@@ -26,6 +26,7 @@ Bytes encode_state(const State& state) {
   add_strings(state.title_urls, message.mutable_title_urls());
   message.set_ca_file(state.ca_file);
   message.set_channel(state.channel);
+  for (const PublicKey& key : state.trusted_roots) message.add_trusted_roots(key.der());
   message.set_title(state.keys.title);
   message.set_keys(std::string(as_text(encode_key_set(state.keys))));
   message.set_keys_checked_at(state.keys_checked_at);
@@ -62,6 +63,7 @@ std::optional<State> read_state(FileSystem& fs, const Path& path) {
               .rolled_back = message->rolled_back()};
   for (const auto& seen : message->seen_channels())
     state.seen_channels[seen.name()] = to_bytes(as_bytes(seen.payload()));
+  for (const std::string& der : message->trusted_roots()) state.trusted_roots.emplace_back(der);
   if (message->has_installed()) state.installed = from_wire(message->installed());
   if (message->has_previous()) state.previous = from_wire(message->previous());
   if (message->has_staged()) state.staged = from_wire(message->staged());

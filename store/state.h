@@ -15,8 +15,9 @@ struct State {
   std::string ca_file;
   std::string channel;
 
-  KeySet keys;                  // the newest that was verified
-  int64_t keys_checked_at = 0;  // in seconds since 1970; decides only when to look again
+  std::vector<PublicKey> trusted_roots;  // that the host gave
+  KeySet keys;                           // the newest that was verified
+  int64_t keys_checked_at = 0;           // in seconds since 1970; decides only when to look again
   // The newest verified payload of each channel. Nothing older is ever accepted.
   std::map<std::string, Bytes> seen_channels;
 

@@ -53,7 +53,7 @@ Path find_config(FileSystem& fs, const Path& build) {
     catch_error(ErrorCode::disk, [&] { names = fs.list(folder); });
     std::ranges::sort(names, std::greater());
     for (const std::string& name : names) {
-      if (fold_case(printable(name)) == "shoal.toml") return folder / name;
+      if (fold_case(printable(name)) == kConfigName) return folder / name;
     }
   }
   return {};
@@ -132,6 +132,7 @@ Outcome run_game(Context& context, const Arguments& arguments) {
   const Lease held = lease(context, to_path(arguments.folder));
   for (const auto& [path, moved_to] : held.displaced)
     context.log(LogLevel::warning, "{} is now {}", path, moved_to);
+  held.lock->share_with_children();
   const int code = run_program(arguments.game_command, to_path(arguments.folder));
   return {format_exit(arguments, code, ""), code};
 }

@@ -69,7 +69,7 @@ std::string to_text(const UpdateCosts& costs) {
 
 std::string headline(const Arguments& arguments, const SyncReport& report) {
   if (arguments.command == "uninstall")
-    return "Uninstalled. Any files that Shoal did not write are still there.\n";
+    return "Uninstalled. Any saves, mods and files in .shoal/displaced are still there.\n";
   if (!report.changed)
     return fmt::format("Version {} is installed and whole; nothing to do.\n", report.version);
   if (arguments.dry_run) {
@@ -188,7 +188,8 @@ std::string format_status(const Arguments& arguments, const Status& status) {
                       {"files", status.files},
                       {"size", status.size},
                       {"meta", status.meta},
-                      {"displaced", to_json(status.displaced)}});
+                      {"displaced_files", status.displaced_files},
+                      {"displaced_size", status.displaced_size}});
   }
   std::string text;
   const auto row = [&](std::string_view name, const std::string& value) {
@@ -205,7 +206,12 @@ std::string format_status(const Arguments& arguments, const Status& status) {
   row("channel", fmt::format("{} (last seen offering {})", status.channel, status.offered_version));
   row("source", status.source);
   for (const auto& [key, value] : status.meta) row("meta", fmt::format("{}={}", key, value));
-  return text + to_text(status.displaced);
+  if (status.displaced_files > 0) {
+    row("displaced",
+        fmt::format("{}, {}, in .shoal/displaced; yours to keep or delete",
+                    count_of(status.displaced_files, "file"), format_size(status.displaced_size)));
+  }
+  return text;
 }
 
 std::string format_unpin(const Arguments& arguments, bool was_pinned) {

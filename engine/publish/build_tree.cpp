@@ -33,7 +33,8 @@ class Lister {
     }
     for (const std::string& name : context_.fs.list(folder)) {
       const std::string path = prefix + name;
-      if (path != kStateFolder && !config_.exclude.matches(path)) add(path, folder / to_path(name));
+      if (path != kStateFolder && fold_case(printable(path)) != kConfigName)
+        add(path, folder / to_path(name));
     }
   }
 
@@ -42,6 +43,7 @@ class Lister {
     if (listed_.size() == limits::kEntries)
       fail(ErrorCode::usage, "the build has more than {} paths; pack some into archives", limits::kEntries);
     const FileInfo info = context_.fs.info(on_disk);
+    if (config_.exclude.matches(path, info.type == FileType::directory)) return;
     Entry entry{.path = path};
     if (info.type == FileType::file) {
       entry.size = info.size;

@@ -7,6 +7,8 @@
 
 namespace shoal {
 
+inline constexpr std::string_view kConfigName = "shoal.toml";
+
 struct PublishConfig {
   std::string title;
   std::optional<std::vector<std::string>> mirrors;  // if absent, the channel keeps the ones that it has

@@ -83,12 +83,18 @@ void OwnRepository::begin(const std::string& title, const PrivateKey& key) {
   keys_are_new_ = true;
 }
 
-uint64_t OwnRepository::offer(RepositoryWriter& writer, const std::string& channel_name, const Offer& offer,
+uint64_t OwnRepository::offer(RepositoryWriter& writer, const std::string& channel_name, Offer offer,
                               const std::optional<std::vector<std::string>>& mirrors, const PrivateKey& key) {
   const KeySet& keys = require_keys();
   const Channel* before = channel(channel_name);
-  HistoryPage page =
-      before == nullptr ? HistoryPage{} : decode_history(fetch_object(*source_, before->history));
+  offer.channel = channel_name;
+  HistoryPage page;
+  if (before != nullptr) {
+    // A lost history must not stop the channel: starting a new one would lock out every install.
+    page.offers = before->offers;
+    catch_error(ErrorCode::unavailable,
+                [&] { page = decode_history(fetch_object(*source_, before->history)); });
+  }
   if (before != nullptr && page.offers.size() == HistoryPage::kCapacity) page = {.older = before->history};
   page.offers.insert(page.offers.begin(), offer);
 

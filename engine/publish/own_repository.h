@@ -34,7 +34,7 @@ class OwnRepository {
 
   // Makes the writer's objects durable and then the release the channel's newest. Returns the bytes added.
   // A failure leaves the channel old or new.
-  uint64_t offer(RepositoryWriter& writer, const std::string& channel_name, const Offer& offer,
+  uint64_t offer(RepositoryWriter& writer, const std::string& channel_name, Offer offer,
                  const std::optional<std::vector<std::string>>& mirrors, const PrivateKey& key);
 
  private:

@@ -1,11 +1,11 @@
 #include "engine/publish/patch_maker.h"
 
-#include <set>
+#include <utility>
 
 #include "engine/local/places.h"
+#include "engine/publish/download_costs.h"
 #include "engine/publish/object_filler.h"
 #include "engine/runtime/parallel.h"
-#include "protocol/costs.h"
 #include "protocol/patch_header.h"
 
 namespace shoal {
@@ -155,18 +155,21 @@ class PatchMaker {
     context_.fs.remove(scratch_path);
   }
 
-  std::optional<PatchRef> finish(const Hash& from_release, const Hash& to_release, uint64_t pack_cost) {
-    const Bytes plain = encode_patch_header(header_);
+  std::optional<PatchRef> finish(const Hash& from_release, const Hash& to_release, const Costs& pack_costs) {
     BlockEncoder encoder;
-    const ByteView stored = encoder.encode(plain, Effort::max);
-    costs_.total += stored.size();
-    if (costs_.total >= pack_cost || plain.size() > limits::kPatchHeaderSize ||
-        stored.size() > limits::kObjectSize) {
-      for (const PatchSegment& segment : header_.segments) {
+    Bytes plain = encode_patch_header(header_);
+    ByteView stored = encoder.encode(plain, Effort::max);
+    if (has_new_chunks() && (header_.segments.empty() || costs_.total + stored.size() >= pack_costs.total)) {
+      for (const PatchSegment& segment : std::exchange(header_.segments, {})) {
         if (segment.data.extent.offset == 0) writer_.drop_object(segment.data.object);
       }
-      return std::nullopt;
+      header_.codec_data.clear();
+      costs_ = pack_costs;
+      plain = encode_patch_header(header_);
+      stored = encoder.encode(plain, Effort::max);
     }
+    costs_.total += stored.size();
+    if (plain.size() > limits::kPatchHeaderSize || stored.size() > limits::kObjectSize) return std::nullopt;
     return PatchRef{from_release, to_release, writer_.add_object(stored), static_cast<uint32_t>(plain.size()),
                     writer_.add_object(encode_costs(costs_))};
   }
@@ -241,18 +244,18 @@ class PatchMaker {
 }  // namespace
 
 std::optional<PatchRef> make_patch(Context& context, RepositoryWriter& writer, StoredRelease& from,
-                                   StoredRelease& to, std::span<const ScanFile> build, Effort effort,
-                                   uint64_t pack_cost) {
+                                   StoredRelease& to, std::span<const ScanFile> build,
+                                   std::optional<Effort> effort) {
   PatchMaker maker(context, writer, from.release.manifest, to.release.manifest);
-  if (maker.has_new_chunks()) {
+  if (effort && maker.has_new_chunks()) {
     ChunkShelf shelf(context, writer);
     shelf.add_build(to.release.manifest, build);
     const Side old_side(from.release.manifest, shelf.stream_of(from));
     const Side new_side(to.release.manifest, shelf.stream_of(to));
-    maker.encode(old_side, new_side, effort);
+    maker.encode(old_side, new_side, *effort);
     shelf.discard();
   }
-  return maker.finish(from.release.id, to.release.id, pack_cost);
+  return maker.finish(from.release.id, to.release.id, pack_costs(from, to));
 }
 
 }  // namespace shoal

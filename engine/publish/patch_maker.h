@@ -8,10 +8,11 @@
 namespace shoal {
 
 // `build` holds the new release's files, in order, or is empty; what it lacks is unpacked from the repository
-// into a scratch file. Every segment is applied once as a proof. Returns nothing if the patch would be no
-// smaller than `pack_cost`. Throws `unavailable` or `damaged` if either release cannot be read.
+// into a scratch file. Every segment is applied once as a proof. With no `effort`, or where the packs are no
+// larger, the patch has no segments. Returns nothing if its header would pass the format's limit.
+// Throws `unavailable` or `damaged` if either release cannot be read.
 std::optional<PatchRef> make_patch(Context& context, RepositoryWriter& writer, StoredRelease& from,
-                                   StoredRelease& to, std::span<const ScanFile> build, Effort effort,
-                                   uint64_t pack_cost);
+                                   StoredRelease& to, std::span<const ScanFile> build,
+                                   std::optional<Effort> effort);
 
 }  // namespace shoal

@@ -1,7 +1,5 @@
 #include "engine/publish/publisher.h"
 
-#include <numeric>
-
 #include "engine/publish/layout_writer.h"
 #include "engine/publish/own_repository.h"
 #include "engine/publish/patch_maker.h"
@@ -59,29 +57,6 @@ std::string make_up_title(const Path& repository) {
   return fmt::format("{}-{}", is_label(name) && name.size() < 100 ? name : "title", random_hex(4));
 }
 
-void add_to_catalogue(Catalogue& catalogue, const RepositoryWriter& writer, StoredRelease& stored,
-                      BlockTable& known_blocks) {
-  const std::vector<Chunk>& chunks = stored.release.manifest.chunks;
-  std::vector<uint32_t> positions(chunks.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  stored.remote.locate(chunks, positions);
-
-  std::unordered_map<Hash, bool> packs_present;
-  std::vector<std::optional<uint32_t>> numbers;
-  for (uint32_t i = 0; i < stored.remote.blocks().size(); ++i) {
-    const Block& block = stored.remote.blocks()[i];
-    const auto [present, is_new] = packs_present.try_emplace(block.stored.object.id);
-    if (is_new) present->second = writer.has(block.stored.object);
-    numbers.push_back(present->second ? std::optional(known_blocks.add(block)) : std::nullopt);
-    if (known_blocks.size() > catalogue.blocks.size()) catalogue.blocks.push_back(block);
-  }
-  for (const uint32_t position : positions) {
-    const Location location = stored.remote.location(position);
-    if (const auto number = numbers[location.block])
-      catalogue.chunks.try_emplace(chunks[position].id, Location{*number, location.offset});
-  }
-}
-
 // The work of one publish or promote, under the repository's lock.
 class Publication {
  public:
@@ -104,15 +79,20 @@ class Publication {
 
     const std::optional<Offer> existing = same_version();
     Catalogue catalogue = existing ? Catalogue{} : load_catalogue();
+    const auto pack = [&] {
+      return pack_build(context_, tree, request_.key.public_key(), request_.effort,
+                        existing ? nullptr : writer_.get(), catalogue);
+    };
+    Manifest manifest = pack();
+    while (!existing && catalogue.forget_damaged_packs(context_, writer_->root(), manifest) > 0)
+      manifest = pack();
     const Release release =
-        sign_release(pack_build(context_, tree, request_.key.public_key(), request_.effort,
-                                existing ? nullptr : writer_.get(), catalogue),
-                     request_.version, build.meta, title, request_.key);
+        sign_release(std::move(manifest), request_.version, build.meta, title, request_.key);
     if (release.manifest.entry_list.size() > limits::kEntryListSize)
       fail(ErrorCode::usage, "the build's list of paths is too long; pack some into archives");
     if (existing) {
       check_same(*existing, release.id);
-      return report_on(*existing, release.manifest);
+      return report_on(*existing, check_whole(*existing));
     }
     const Layout layout = write_metadata(*writer_, release, catalogue, request_.effort);
     const Offer offer{request_.version, release.id, writer_->add_object(encode_layout(layout))};
@@ -127,11 +107,10 @@ class Publication {
                             ? *existing
                             : repository_.require_version(request_.version, from_channel);
     if (existing) check_same(*existing, offer.release);
-    if (head() != nullptr && head()->release == offer.release) {
-      return report_on(*head(), StoredRelease(context_, repository_.source(), *head()).release.manifest);
-    }
+    const Manifest manifest = check_whole(offer);
+    if (head() != nullptr && head()->release == offer.release) return report_on(*head(), manifest);
     // A new channel starts with the mirrors of the one that the release comes from.
-    const Channel* from = repository_.channel(from_channel);
+    const Channel* from = repository_.channel(offer.channel);
     return offer_with_patch(
         offer, {}, head() == nullptr && from != nullptr ? std::optional(from->mirrors) : std::nullopt);
   }
@@ -144,7 +123,28 @@ class Publication {
 
   std::optional<Offer> same_version() {
     const Channel* channel = repository_.channel(request_.channel);
-    return channel == nullptr ? std::nullopt : find_version(repository_.source(), *channel, request_.version);
+    std::optional<Offer> found;
+    if (channel == nullptr) return found;
+    if (const auto lost = catch_error(ErrorCode::unavailable, [&] {
+          found = find_version(repository_.source(), *channel, request_.version);
+        })) {
+      context_.log(LogLevel::warning,
+                   "the history of channel {} is damaged, so its older versions are forgotten: {}",
+                   request_.channel, lost->what());
+    }
+    return found;
+  }
+
+  Manifest check_whole(const Offer& offer) {
+    StoredRelease stored(context_, repository_.source(), offer);
+    Catalogue catalogue;
+    catalogue.add(stored);
+    if (catalogue.forget_damaged_packs(context_, writer_->root(), stored.release.manifest) > 0) {
+      fail(ErrorCode::damaged,
+           "version {} is damaged in the repository; publish its build again as a new version",
+           offer.version);
+    }
+    return std::move(stored.release.manifest);
   }
 
   void check_same(const Offer& existing, const Hash& release) const {
@@ -161,16 +161,17 @@ class Publication {
       if (std::ranges::count(offers, offer.release, &Offer::release) == 0) offers.push_back(offer);
       return offers.size() <= kOlderReleasesSearched;
     };
-    if (const Channel* own = repository_.channel(request_.channel))
-      walk_history(repository_.source(), *own, add);
+    if (const Channel* own = repository_.channel(request_.channel)) {
+      catch_error(ErrorCode::unavailable, [&] { walk_history(repository_.source(), *own, add); });
+    }
     for (const auto& [name, channel] : repository_.channels()) add(channel.offers.front());
 
     Catalogue catalogue;
-    BlockTable known_blocks;
+
     for (const Offer& offer : offers) {
       try_using(context_, offer, "searched for shared chunks", [&] {
         StoredRelease stored(context_, repository_.source(), offer);
-        add_to_catalogue(catalogue, *writer_, stored, known_blocks);
+        catalogue.add(stored);
       });
     }
     return catalogue;
@@ -178,9 +179,10 @@ class Publication {
 
   void add_patch(Layout& layout, StoredRelease& from, StoredRelease& to, std::span<const ScanFile> build) {
     const std::vector<PatchRef> chain = find_patch_chain(layout, from.release.id, to.release.id);
-    const auto patch = chain.size() == 1 ? chain.front()
-                                         : make_patch(context_, *writer_, from, to, build, request_.effort,
-                                                      pack_costs(from, to).total);
+    const auto effort = request_.make_patch ? std::optional(request_.effort) : std::nullopt;
+    const bool has_patch =
+        chain.size() == 1 && update_costs(repository_.source(), from, to, layout).patches == 1;
+    const auto patch = has_patch ? chain.front() : make_patch(context_, *writer_, from, to, build, effort);
     if (!patch) return;
     layout.patches = from.remote.layout().patches;
     layout.patches.insert(layout.patches.begin(), *patch);
@@ -192,18 +194,12 @@ class Publication {
     StoredRelease to(context_, repository_.source(), offer);
     PublishReport report = report_on(offer, to.release.manifest);
     report.install_download = install_cost(to);
-    for (uint32_t i = 0; i < to.remote.blocks().size(); ++i) {
-      const Part& stored = to.remote.blocks()[i].stored;
-      if (!writer_->has(stored.object))
-        fail(ErrorCode::damaged, "version {} needs the missing {}; publish it again as a new version",
-             offer.version, object_path(stored.object.id));
-    }
 
     if (const Offer* before = head()) {
       try_using(context_, *before, "patched from", [&] {
         StoredRelease from(context_, repository_.source(), *before);
         Layout layout = to.remote.layout();
-        if (request_.make_patch) add_patch(layout, from, to, build);
+        add_patch(layout, from, to, build);
         report.offer.layout = writer_->add_object(encode_layout(layout));
         bytes_added_ += writer_->commit_objects();
         report.update = update_costs(repository_.source(), from, to, layout);

@@ -23,19 +23,21 @@ void run_threads(unsigned count, const std::function<void(unsigned)>& work) {
   if (first_failure) std::rethrow_exception(first_failure);
 }
 
-void parallel_for(const Context& context, size_t count, const std::function<void(size_t, unsigned)>& task) {
+void parallel_for(const Context& context, size_t count, const std::function<void(size_t, unsigned)>& task,
+                  unsigned max_workers) {
   std::atomic<size_t> next{0};
-  run_threads(static_cast<unsigned>(std::min<size_t>(context.threads, count)), [&](unsigned worker) {
-    try {
-      for (size_t index = next++; index < count; index = next++) {
-        context.check_cancelled();
-        task(index, worker);
-      }
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  });
+  run_threads(static_cast<unsigned>(std::min<size_t>({context.threads, max_workers, count})),
+              [&](unsigned worker) {
+                try {
+                  for (size_t index = next++; index < count; index = next++) {
+                    context.check_cancelled();
+                    task(index, worker);
+                  }
+                } catch (...) {
+                  next = count;
+                  throw;
+                }
+              });
 }
 
 }  // namespace shoal

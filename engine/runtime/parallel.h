@@ -15,6 +15,6 @@ void run_threads(unsigned count, const std::function<void(unsigned worker)>& wor
 // context.threads threads; `worker` is below that number and tells which thread's scratch memory to use.
 // After an exception or a cancel no more tasks start, and it is rethrown once the running ones end.
 void parallel_for(const Context& context, size_t count,
-                  const std::function<void(size_t index, unsigned worker)>& task);
+                  const std::function<void(size_t index, unsigned worker)>& task, unsigned max_workers = ~0U);
 
 }  // namespace shoal

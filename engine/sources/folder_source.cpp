@@ -55,19 +55,7 @@ class FolderSource final : public Source {
       if (!failure && options.counts_as_progress) context_.progress.done += bytes.size();
     };
 
-    std::atomic<size_t> next{0};
-    const size_t workers = std::min<size_t>({context_.threads, options.max_workers, parts.size()});
-    run_threads(static_cast<unsigned>(workers), [&](unsigned worker) {
-      try {
-        for (size_t index = next++; index < parts.size(); index = next++) {
-          context_.check_cancelled();
-          read_one(index, worker);
-        }
-      } catch (...) {
-        next = parts.size();
-        throw;
-      }
-    });
+    parallel_for(context_, parts.size(), read_one, options.max_workers);
     for (size_t index = 0; index < parts.size(); ++index) {
       if (unusable[index] != 0) options.on_unusable(index);
     }
@@ -102,8 +90,9 @@ class FolderSource final : public Source {
     const std::string shown = to_utf8(folder_ / to_path(path));
     log_refusal(context_, shown, error->what());
     const bool untrusted = error->code() == ErrorCode::untrusted;
-    return SourceFailure(untrusted, fmt::format("cannot use {}: {}{}", shown, error->what(),
-                                                untrusted ? "" : "; copy the repository again"));
+    return SourceFailure(
+        untrusted, fmt::format("cannot use {}: {}{}", shown, error->what(),
+                               error->code() == ErrorCode::damaged ? "; copy the repository again" : ""));
   }
 
   ByteView read(const Part& part, Reader& reader) {

@@ -87,7 +87,8 @@ class ChannelCheck {
       fail(ErrorCode::untrusted,
            "the source serves an older channel '{}' (sequence {}, version {}) than this install has seen "
            "(sequence {}, version {}), "
-           "so the installed release stays; a cache is probably stale: try again later, or purge it",
+           "so the installed release stays; a cache is probably stale: try again later, or purge it. "
+           "If the repository was started anew, delete .shoal/state and install again",
            state_.channel, channel.position.sequence, channel.offers.front().version, last->position.sequence,
            last->offers.front().version);
     }

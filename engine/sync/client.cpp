@@ -24,6 +24,7 @@ class Session {
   Session(Context& context, Install& install, State state, const SyncOptions& options)
       : context_(context), install_(install), options_(options), goal_{.state = std::move(state)} {
     State& next = goal_.state;
+    switches_channel_ = !options.channel.empty() && to_channel_name(options.channel) != next.channel;
     if (!options.source.empty()) next.source = to_remember(context.fs, options.source);
     if (!options.channel.empty()) next.channel = to_channel_name(options.channel);
     if (!options.mirrors.empty()) next.mirrors.clear();
@@ -46,7 +47,18 @@ class Session {
   Channel check() {
     Channel channel = check_channel(context_, *source_, goal_.state);
     source_->add_mirrors(channel.mirrors);
+    is_checked_ = true;
     return channel;
+  }
+
+  // Whatever fails from here on, nothing older is accepted again. A full disk is reported by the plan.
+  void remember_check() {
+    if (options_.dry_run || !install_.state() || !install_.state()->installed) return;
+    State saved = *install_.state();
+    saved.keys = state().keys;
+    saved.keys_checked_at = state().keys_checked_at;
+    saved.seen_channels = state().seen_channels;
+    catch_error(ErrorCode::disk, [&] { install_.save(saved); });
   }
 
   Offer require_version(const Channel& channel, const std::string& version) {
@@ -59,7 +71,8 @@ class Session {
   Offer choose(const Channel& channel) {
     State& next = state();
     if (!goal_.pinned_version.empty()) {
-      const bool is_installed = next.installed && next.installed->version == goal_.pinned_version;
+      const bool is_installed =
+          next.installed && next.installed->version == goal_.pinned_version && !switches_channel_;
       return is_installed ? *next.installed : require_version(channel, goal_.pinned_version);
     }
     if (next.staged && next.staged->release != channel.offers.front().release) {
@@ -71,6 +84,13 @@ class Session {
 
   SyncReport sync_to(std::optional<Offer> target) {
     goal_.target = std::move(target);
+    if (!is_checked_) {
+      // A source that no channel came from serves this run only, in case it was mistyped.
+      const State& before = install_.require_state();
+      state().source = before.source;
+      state().mirrors = before.mirrors;
+      state().ca_file = before.ca_file;
+    }
     return sync_install(context_, install_, *source_, goal_, options_);
   }
 
@@ -80,6 +100,8 @@ class Session {
   const SyncOptions& options_;
   SyncGoal goal_;
   std::unique_ptr<Source> source_;
+  bool switches_channel_ = false;
+  bool is_checked_ = false;
 };
 
 const Offer& require_installed(const InstallPaths& paths, const State& state) {
@@ -130,6 +152,15 @@ SyncReport install(Context& context, const Path& folder, const TitleFile& title,
   state.keys = title.trust;
   state.keys_checked_at = 0;
   state.title_urls = title.urls;
+  state.mirrors.clear();
+  state.ca_file.clear();
+  // New roots mean a repository that was started anew, whose numbers have nothing to do with the old ones.
+  const bool same_roots = before && std::ranges::find_first_of(state.keys.root_keys, before->trusted_roots) !=
+                                        state.keys.root_keys.end();
+  if (!same_roots) {
+    state.seen_channels.clear();
+    state.trusted_roots = state.keys.root_keys;
+  }
   if (before && state.keys.title.empty()) state.keys.title = before->keys.title;
   if (before && state.keys.title != before->keys.title) {
     fail(ErrorCode::usage, "{} holds the title '{}', not '{}'; uninstall it or choose another folder",
@@ -138,10 +169,11 @@ SyncReport install(Context& context, const Path& folder, const TitleFile& title,
 
   Session session(context, install, std::move(state), options);
   const Channel channel = session.check();
-  if (before && session.state().keys.number < before->keys.number) {
+  if (same_roots && session.state().keys.number < before->keys.number) {
     fail(ErrorCode::untrusted, "the source lacks key set {}, which this install has seen; try again later",
          before->keys.number);
   }
+  session.remember_check();
   if (version.empty()) return session.sync_to(session.choose(channel));
   session.goal().pinned_version = version;
   return session.sync_to(session.require_version(channel, version));
@@ -152,7 +184,10 @@ SyncReport update(Context& context, const Path& folder, const SyncOptions& optio
   Session session(context, install, install.require_state(), options);
   std::optional<Channel> channel;
   const auto unreachable = catch_error(ErrorCode::unavailable, [&] { channel = session.check(); });
-  if (channel) return session.sync_to(session.choose(*channel));
+  if (channel) {
+    session.remember_check();
+    return session.sync_to(session.choose(*channel));
+  }
 
   const auto ready = options.source.empty() ? ready_offline(session.state()) : std::nullopt;
   if (!ready) throw Error(unreachable.value());
@@ -182,7 +217,7 @@ SyncReport rollback(Context& context, const Path& folder, const SyncOptions& opt
          "follows the channel again",
          to_utf8(install.paths().root), state.previous->version);
   }
-  session.goal().is_rollback = true;
+
   session.goal().pinned_version = state.previous->version;
   return session.sync_to(state.previous);
 }
@@ -194,10 +229,12 @@ SyncReport pin(Context& context, const Path& folder, const std::string& version,
   session.goal().pinned_version = version;
   const State& state = session.state();
   for (const auto* kept : {&state.installed, &state.previous, &state.staged}) {
-    if (kept->has_value() && (*kept)->version == version && options.channel.empty())
+    if (kept->has_value() && (*kept)->version == version && (*kept)->channel == state.channel)
       return session.sync_to(*kept);
   }
-  return session.sync_to(session.require_version(session.check(), version));
+  const Channel channel = session.check();
+  session.remember_check();
+  return session.sync_to(session.require_version(channel, version));
 }
 
 bool unpin(Context& context, const Path& folder) {
@@ -215,6 +252,7 @@ SyncReport uninstall(Context& context, const Path& folder, const SyncOptions& op
   const InstallPaths& paths = install.paths();
   if (!options.dry_run &&
       context.fs.free_space(paths.root) < commit_reserve(install.inventory().stamps.size())) {
+    const auto no_leases = lock_out_leases(context.fs, paths);
     for (const Path& spare : {paths.index, paths.stages, paths.retained}) remove_tree(context.fs, spare);
   }
   SyncReport report = session.sync_to(std::nullopt);
@@ -249,11 +287,16 @@ Status status(Context& context, const Path& folder) {
   Status status{.title = state.keys.title,
                 .source = redacted(state.source),
                 .channel = state.channel,
-                .pinned = !state.pinned_version.empty(),
-                .displaced = viewer.lease.displaced};
+                .pinned = !state.pinned_version.empty()};
   if (state.previous) status.previous_version = state.previous->version;
-  if (state.staged && state.stage_complete) status.staged_version = state.staged->version;
+  if (state.staged && state.stage_complete &&
+      context.fs.info(viewer.paths.stage(state.staged->release)).exists())
+    status.staged_version = state.staged->version;
   if (const auto channel = state.last_channel()) status.offered_version = channel->offers.front().version;
+  for (const Path& file : files_below(context.fs, viewer.paths.displaced)) {
+    ++status.displaced_files;
+    status.displaced_size += context.fs.info(file).size;
+  }
   if (!state.installed) return status;
   status.version = state.installed->version;
   if (const auto release = read_kept_release(context.fs, viewer.paths, state.installed->release)) {

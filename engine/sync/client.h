@@ -94,7 +94,8 @@ struct Status {
   size_t files = 0;
   uint64_t size = 0;
   std::map<std::string, std::string> meta;
-  std::vector<Displacement> displaced;
+  size_t displaced_files = 0;  // all that lie in .shoal/displaced
+  uint64_t displaced_size = 0;
 };
 
 // Reads no game file and uses no network. It works beside a running update.

@@ -5,7 +5,6 @@
 namespace shoal {
 namespace {
 
-constexpr uint64_t kDiskBlock = 4 * kKiB;
 constexpr uint64_t kRecordsPerChunk = 128;  // in the manifest, the index and the inventory
 
 uint64_t in_whole_blocks(uint64_t size) {
@@ -46,7 +45,7 @@ ChunkPrefixes CommitPlan::chunks_for_rollback() const {
 
 // The old files stay until the commit and are then cut down to what is retained, which frees about what a
 // rollback would stage. So the peak is the stage plus the retained chunks.
-uint64_t CommitPlan::disk_needed() const {
+uint64_t CommitPlan::disk_needed(bool returns_to_previous) const {
   const Manifest& manifest = target_.manifest;
   const bool resumes = fs_.info(stage_.folder()).exists();
   uint64_t needed = 0;
@@ -59,19 +58,32 @@ uint64_t CommitPlan::disk_needed() const {
     needed += size - (resumes ? std::min(size, fs_.info(stage_.file_of(i)).allocated) : 0);
     if (stage_.treatment(i) != Treatment::in_place) continue;
     const uint64_t old_size = present_.manifest.entries[survey_.predecessors[i]].size;
-    // The file's growth, and the extents that a rollback would stage.
+    // The file's growth, and the extents that a rollback would stage, or that this one overwrites.
     needed +=
         size + std::max(manifest.entries[i].size, old_size) - std::min(manifest.entries[i].size, old_size);
   }
   if (steps == 0) return 0;
+  needed += commit_reserve(steps);
+  if (returns_to_previous) return needed;
   ChunkPrefixes retained = chunks_for_rollback();
   for (const Chunk& chunk : present_.manifest.chunks)
     needed += retained.erase(chunk.id.prefix()) * chunk.size;
-  return needed + commit_reserve(steps) + manifest.entry_list.size() +
-         manifest.chunks.size() * kRecordsPerChunk;
+  return needed + manifest.entry_list.size() +
+         (manifest.chunks.size() + present_.manifest.chunks.size()) * kRecordsPerChunk;
 }
 
-void CommitPlan::plan_clearing(Commit& commit, const ChunkPrefixes& for_rollback) const {
+bool CommitPlan::loses_rollback_chunks() const {
+  if (std::ranges::all_of(present_.findings, &Finding::exact)) return false;
+  ChunkPrefixes lost = chunks_for_rollback();
+  for (size_t i = 0; i < present_.findings.size(); ++i) {
+    if (!present_.findings[i].as_written) continue;
+    for (const Chunk& chunk : present_.manifest.chunks_of(present_.manifest.entries[i]))
+      lost.erase(chunk.id.prefix());
+  }
+  return !lost.empty();
+}
+
+void CommitPlan::plan_clearing(Commit& commit, const ChunkPrefixes& for_rollback, Spill& saved) const {
   Journal& journal = commit.journal;
   // These come first, so that a changed file which happens to be right is not displaced.
   journal.vacate = survey_.copies;
@@ -89,6 +101,13 @@ void CommitPlan::plan_clearing(Commit& commit, const ChunkPrefixes& for_rollback
     if (finding.as_written && !chunks.empty()) {
       step.retained_name = fmt::format("{}-{}", journal.name, i);
       commit.inventory.retained.push_back({step.retained_name, std::move(chunks)});
+    } else if (finding.info.type == FileType::file && !chunks.empty()) {
+      // The file goes to the player. Most of it is probably still right, and a rollback hashes what it uses.
+      std::erase_if(chunks,
+                    [&](const RetainedChunk& chunk) { return chunk.extent.end() > finding.info.size; });
+      std::unique_ptr<File> file;
+      catch_error(ErrorCode::disk, [&] { file = open_for_reading(fs_, present_.paths.game(entry.path)); });
+      if (file) saved.add(*file, chunks);
     }
     journal.vacate.push_back(std::move(step));
   }
@@ -96,7 +115,8 @@ void CommitPlan::plan_clearing(Commit& commit, const ChunkPrefixes& for_rollback
   journal.respell = survey_.respell;
 }
 
-void CommitPlan::plan_overwrite(Commit& commit, uint32_t index, const ChunkPrefixes& for_rollback) const {
+void CommitPlan::plan_overwrite(Commit& commit, uint32_t index, const ChunkPrefixes& for_rollback,
+                                Spill& saved) const {
   const Entry& entry = target_.manifest.entries[index];
   const uint32_t before = survey_.predecessors[index];
   const Path path = present_.paths.game(entry.path);
@@ -118,14 +138,8 @@ void CommitPlan::plan_overwrite(Commit& commit, uint32_t index, const ChunkPrefi
   }
 
   const auto file = fs_.open(path, OpenMode::write, Permissions::plain);
-  Spill undo(fs_, present_.paths.retained);
-  undo.add(*file,
-           chunks_in_file(present_.manifest.chunks_of(present_.manifest.entries[before]), for_rollback));
-  if (!undo.contents().chunks.empty()) {
-    commit.inventory.retained.push_back(undo.contents());
-    commit.unsynced.insert(commit.unsynced.end(),
-                           {present_.paths.retained, present_.paths.retained / undo.contents().name});
-  }
+  saved.add(*file,
+            chunks_in_file(present_.manifest.chunks_of(present_.manifest.entries[before]), for_rollback));
   if (entry.size > info.size) {
     file->reserve(entry.size);
     commit.unsynced.push_back(path);
@@ -139,17 +153,24 @@ CommitPlan::Commit CommitPlan::prepare(bool discard_changes) {
                               before.needs_trim || before.release != target_.id, before.user_paths}};
   commit.unsynced = stage_.finish(commit.inventory.stamps);
   const ChunkPrefixes for_rollback = chunks_for_rollback();
-  plan_clearing(commit, for_rollback);
+  Spill saved(fs_, present_.paths.retained);
+  plan_clearing(commit, for_rollback, saved);
 
   const std::vector<Entry>& entries = target_.manifest.entries;
   for (uint32_t i = 0; i < entries.size(); ++i) {
     if (entries[i].user) commit.inventory.user_paths.insert(entries[i].path);
-    if (stage_.treatment(i) == Treatment::in_place) plan_overwrite(commit, i, for_rollback);
+    if (stage_.treatment(i) == Treatment::in_place) plan_overwrite(commit, i, for_rollback, saved);
     if (stage_.treatment(i) != Treatment::write) continue;
+    if (entries[i].user) commit.journal.user_paths.insert(entries[i].path);
     // A new folder moves in whole, with one rename.
     const auto parent = find_entry(entries, parent_of(entries[i].path));
     if (!parent || stage_.treatment(*parent) != Treatment::write)
       commit.journal.place.push_back(entries[i].path);
+  }
+  if (!saved.contents().chunks.empty()) {
+    commit.inventory.retained.push_back(saved.contents());
+    commit.unsynced.insert(commit.unsynced.end(),
+                           {present_.paths.retained, present_.paths.retained / saved.contents().name});
   }
   commit.inventory.needs_trim = commit.inventory.needs_trim && !commit.inventory.retained.empty();
   return commit;

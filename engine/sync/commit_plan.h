@@ -12,8 +12,12 @@ class CommitPlan {
   CommitPlan(FileSystem& fs, const Present& present, const Release& target, const Survey& survey,
              Stage& stage);
 
-  // The free space that staging, retention and a later rollback need together.
-  uint64_t disk_needed() const;
+  // The free space that staging, retention and a later rollback need together. A return to the retained
+  // release needs only what the update to this one kept free for it.
+  uint64_t disk_needed(bool returns_to_previous) const;
+
+  // Whether a rollback would need chunks of files that the player changed or deleted.
+  bool loses_rollback_chunks() const;
 
   struct Commit {
     Journal journal;
@@ -28,8 +32,8 @@ class CommitPlan {
  private:
   bool is_replaced(size_t installed) const { return successors_[installed] == Survey::kNone; }
   ChunkPrefixes chunks_for_rollback() const;
-  void plan_clearing(Commit& commit, const ChunkPrefixes& for_rollback) const;
-  void plan_overwrite(Commit& commit, uint32_t entry, const ChunkPrefixes& for_rollback) const;
+  void plan_clearing(Commit& commit, const ChunkPrefixes& for_rollback, Spill& saved) const;
+  void plan_overwrite(Commit& commit, uint32_t entry, const ChunkPrefixes& for_rollback, Spill& saved) const;
 
   FileSystem& fs_;
   const Present& present_;

@@ -5,9 +5,24 @@
 
 namespace shoal {
 
+bool LinkedFolders::covers(size_t entry, const FileInfo& info) {
+  const std::string& path = entries_[entry].path;
+  if (!linked_.contains(parent_of(path))) {
+    if (!entries_[entry].is_directory() || info.type != FileType::link) return false;
+    const std::string prefix = path + "/";
+    auto below = std::ranges::lower_bound(entries_, prefix, {}, &Entry::path);
+    for (; below != entries_.end() && below->path.starts_with(prefix); ++below) {
+      if (!below->is_directory() && !below->user) return false;
+    }
+  }
+  linked_.insert(path);
+  return true;
+}
+
 std::vector<Finding> inspect(Context& context, const InstallPaths& paths, const Manifest& manifest,
                              std::span<const Stamp> stamps, const DiskTraits& disk) {
   GameFolder game(context.fs, paths);
+  LinkedFolders linked(manifest);
   std::vector<Finding> findings(manifest.entries.size());
   for (size_t i = 0; i < findings.size(); ++i) {
     context.check_cancelled();
@@ -26,7 +41,7 @@ std::vector<Finding> inspect(Context& context, const InstallPaths& paths, const 
       finding.as_written = i < stamps.size() && stamps[i] == info.modified_ns;
       finding.doubtful = !finding.as_written;
     }
-    finding.exact = finding.as_written && has_right_mode(entry, info, disk);
+    finding.exact = finding.as_written ? has_right_mode(entry, info, disk) : linked.covers(i, info);
   }
   return findings;
 }

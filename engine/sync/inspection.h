@@ -16,6 +16,19 @@ struct Finding {
   bool doubtful = false;    // only hashing can tell
 };
 
+// A player may replace a folder that holds nothing of Shoal's, such as one for saves, with a link.
+// That link and all below it are then left alone.
+class LinkedFolders {
+ public:
+  explicit LinkedFolders(const Manifest& manifest) : entries_(manifest.entries) {}
+  // Ask about the entries in order, each with what the disk has there.
+  bool covers(size_t entry, const FileInfo& info);
+
+ private:
+  std::span<const Entry> entries_;
+  std::set<std::string_view> linked_;
+};
+
 // Judges files by size and time alone. With no stamps, every file of the right size is doubtful.
 std::vector<Finding> inspect(Context& context, const InstallPaths& paths, const Manifest& manifest,
                              std::span<const Stamp> stamps, const DiskTraits& disk);

@@ -25,6 +25,8 @@ class PatchChain {
     ChunkRun output;
     Hash output_id;
     std::vector<SourceChunk> sources;
+
+    bool has_data() const { return data.extent.size > 0; }
   };
   struct Hop {
     Bytes codec_data;
@@ -54,7 +56,7 @@ class PatchChain {
   bool learn_all(std::span<const Chunk> signed_chunks);
 
  private:
-  void follow(const PatchHeader& header);
+  void follow(const PatchHeader& header, const Hash& header_id);
 
   std::vector<Hop> hops_;
   std::vector<Segment> segments_;

@@ -77,29 +77,27 @@ void Patcher::accept_output(size_t segment, ByteView output) {
 
 void Patcher::recover() {
   std::vector<Bytes> buffers(kSegmentsAtOnce);
-  std::atomic<size_t> next{0};
-  run_threads(std::min(kSegmentsAtOnce, context_.threads), [&](unsigned worker) {
-    for (size_t segment = next++; segment < status_.size(); segment = next++) {
-      context_.check_cancelled();
-      const ChunkRun run = chain_.segments()[segment].output;
-      PlacedStream stream(supply_.files());
-      uint64_t size = 0;
-      for (uint32_t chunk = run.first; chunk < run.end(); size += chain_.pool()[chunk++].size) {
-        stream.add({size, chain_.pool()[chunk].size}, places_[chunk - chain_.first_new_chunk()]);
-      }
-      const MutableBytes output = sized(buffers[worker], size);
-      if (catch_error(ErrorCode::damaged, [&] {
-            stream.read(0, output);
-            accept_output(segment, output);
-          })) {
-        continue;
-      }
-      status_[segment] = Status::applied;
-      for (uint32_t chunk = run.first; chunk < run.end(); ++chunk) {
-        if (position_of(chunk) != kNowhere) stage_.mark_present(position_of(chunk));
-      }
+  const auto check = [&](size_t segment, unsigned worker) {
+    if (!chain_.segments()[segment].has_data()) return;
+    const ChunkRun run = chain_.segments()[segment].output;
+    PlacedStream stream(supply_.files());
+    uint64_t size = 0;
+    for (uint32_t chunk = run.first; chunk < run.end(); size += chain_.pool()[chunk++].size) {
+      stream.add({size, chain_.pool()[chunk].size}, places_[chunk - chain_.first_new_chunk()]);
     }
-  });
+    const MutableBytes output = sized(buffers[worker], size);
+    if (catch_error(ErrorCode::damaged, [&] {
+          stream.read(0, output);
+          accept_output(segment, output);
+        })) {
+      return;
+    }
+    status_[segment] = Status::applied;
+    for (uint32_t chunk = run.first; chunk < run.end(); ++chunk) {
+      if (position_of(chunk) != kNowhere) stage_.mark_present(position_of(chunk));
+    }
+  };
+  parallel_for(context_, status_.size(), check, kSegmentsAtOnce);
 }
 
 void Patcher::choose() {
@@ -110,6 +108,7 @@ void Patcher::choose() {
   for (size_t segment = 0; segment < segments.size(); ++segment) {
     if (status_[segment] == Status::applied) continue;
     const bool usable =
+        segments[segment].has_data() &&
         std::ranges::all_of(segments[segment].sources, [&](const PatchChain::SourceChunk& source) {
           return is_here(source.chunk) || (source.chunk >= chain_.first_new_chunk() &&
                                            status_[maker_of(source.chunk)] != Status::unusable);

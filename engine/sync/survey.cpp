@@ -51,6 +51,7 @@ class Surveyor {
       judge(i);
     }
     add_changed_files_that_leave();
+    if (present_.findings.empty() && !(unknown_.empty() && survey_.strays.empty())) add_foreign_files();
     compare_unknown_files();
     return std::move(survey_);
   }
@@ -70,7 +71,9 @@ class Surveyor {
     const bool ours = looked_at && present_.findings[before].as_written;
     const bool same_name = old == nullptr || name_of(old->path) == name_of(entry.path);
 
-    if (entry.is_directory()) {
+    if (!ours && linked_.covers(index, info)) {
+      keep(index, {});
+    } else if (entry.is_directory()) {
       if (info.type != FileType::directory) return;
       keep(index, info);
       if (!same_name) survey_.respell.push_back(entry.path);
@@ -78,11 +81,14 @@ class Surveyor {
       if (info.type == FileType::link && same_name &&
           context_.fs.read_link(present_.paths.game(entry.path)) == entry.link_target)
         keep(index, info);
+    } else if (entry.user) {
+      // An owned file that becomes the player's is written anew, so that its old bytes are retained.
+      const bool was_written = present_.inventory.user_paths.contains(entry.path);
+      if (ours ? was_written && old->is_file() : was_written || info.exists()) keep(index, {});
     } else if (ours) {
       if (old->is_file() && same_name && has_right_mode(entry, info, present_.disk))
         judge_own_file(index, *old, info);
-    } else if (entry.user) {
-      if (info.exists() || present_.inventory.user_paths.contains(entry.path)) keep(index, {});
+
     } else if (info.type == FileType::file) {
       const bool was_hashed = looked_at && old->is_file() && has_same_chunks(*old, entry);
       if (info.size == entry.size && same_name && !was_hashed) {
@@ -96,8 +102,8 @@ class Surveyor {
   void judge_own_file(uint32_t index, const Entry& old, const FileInfo& info) {
     const Entry& entry = target_.entries[index];
     if (has_same_chunks(old, entry)) return keep(index, info);
-    if (entry.size < options_.smallest_in_place || entry.executable || old.executable || entry.user ||
-        info.names > 1 || present_.disk.copies_on_write)
+    if (entry.size < options_.smallest_in_place || entry.executable || old.executable || info.names > 1 ||
+        present_.disk.copies_on_write)
       return;
 
     FileSystem& fs = context_.fs;
@@ -155,6 +161,21 @@ class Surveyor {
     }
   }
 
+  // A folder that is being adopted may hold the game's data under the names of another version.
+  void add_foreign_files() {
+    const Path& root = present_.paths.root;
+    for (const std::string& name : context_.fs.list(root)) {
+      if (name == kStateFolder) continue;
+      catch_error(ErrorCode::disk, [&] {
+        for (const Path& path : files_below(context_.fs, root / to_path(name))) {
+          const auto entry = find_entry(target_.entries, to_utf8(path.lexically_relative(root)));
+          if (!entry || !target_.entries[*entry].is_file())
+            survey_.strays.push_back({path, context_.fs.info(path)});
+        }
+      });
+    }
+  }
+
   void compare_unknown_files() {
     uint64_t bytes = 0;
     std::vector<uint32_t> entries;
@@ -184,6 +205,7 @@ class Surveyor {
   const Manifest& target_;
   const SurveyOptions& options_;
   GameFolder game_;
+  LinkedFolders linked_{target_};
   std::vector<Unknown> unknown_;
   Survey survey_;
 };

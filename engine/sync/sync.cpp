@@ -66,11 +66,17 @@ class Sync {
     return inventory.stamps;
   }
 
+  bool returns_to_previous() const {
+    return changes_release_ && goal_.target && goal_.state.previous &&
+           goal_.state.previous->release == goal_.target->release;
+  }
+
   State state_after_commit() const {
     State state = goal_.state;
     if (changes_release_) {
       state.previous = state.installed;
-      state.rolled_back = goal_.is_rollback;
+      // However it came about, so that `rollback` never leads to a release that was withdrawn.
+      state.rolled_back = returns_to_previous() && !state.rolled_back;
       state.staged.reset();
       state.stage_complete = false;
     }
@@ -106,7 +112,13 @@ class Sync {
     if (installed_) return;
     const auto error = catch_error(ErrorCode::unavailable,
                                    [&] { installed_ = RemoteRelease(context_, source_, *offer).fetch(); });
-    if (error && (!changes_release_ || !goal_.target)) throw Error(*error);
+    if (error && !goal_.target) {
+      fail(ErrorCode::damaged,
+           "the list of files in {} is lost and the source cannot supply it; move your saves out and delete "
+           "the folder",
+           to_utf8(paths_.root));
+    }
+    if (error && !changes_release_) throw Error(*error);
     installed_was_lost_ = true;
   }
 
@@ -191,7 +203,8 @@ class Sync {
     report_.bytes_reused = target.total_size() - transfer.lacking_bytes();
     report_.download_planned = source_.bytes_received() + transfer.patch_bytes() + transfer.pack_bytes();
 
-    report_.disk_needed = goal_.target ? commit_plan.disk_needed() + transfer.scratch_bytes() : 0;
+    report_.disk_needed =
+        goal_.target ? commit_plan.disk_needed(returns_to_previous()) + transfer.scratch_bytes() : 0;
     report_.disk_free = free_space();
     context_.log(LogLevel::step,
                  "plan made version={} files={} download={} patches={} packs={} reused={} disk={}",
@@ -239,6 +252,11 @@ class Sync {
         })) {
       if (goal_.target) leave_staged(stage, target);
       throw Error(*busy);
+    }
+    if (plan.loses_rollback_chunks()) {
+      context_.log(LogLevel::warning,
+                   "files of version {} were changed or deleted, so a rollback to it may need the network",
+                   report_.from_version);
     }
     auto [journal, inventory, unsynced] = plan.prepare(options_.discard_changes);
     install_.commit(journal, state_after_commit(), std::move(inventory),

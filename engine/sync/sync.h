@@ -9,9 +9,7 @@ namespace shoal {
 struct SyncGoal {
   State state;                  // what to remember, whether or not the release changes
   std::optional<Offer> target;  // nothing means an empty folder
-  // These two take effect only with the commit.
-  std::string pinned_version;
-  bool is_rollback = false;
+  std::string pinned_version;   // takes effect only with the commit
   bool hash_everything = false;
 };
 

@@ -1,0 +1,29 @@
+// The chunks that a repository holds, and where.
+#pragma once
+
+#include <unordered_set>
+
+#include "engine/repository/remote_release.h"
+
+namespace shoal {
+
+// One thread at a time. Add all stored releases first; a packer then adds to the two tables itself.
+class Catalogue {
+ public:
+  std::vector<Block> blocks;
+  std::unordered_map<Hash, Location> chunks;
+
+  // Throws as Source does, and may then have added some of the release.
+  void add(StoredRelease& stored);
+
+  // Hashes those packs of stored releases that `manifest` would rely on, since one that has rotted would
+  // spoil every later release too. Warns of the bad ones, forgets their chunks, and returns how many they
+  // are.
+  size_t forget_damaged_packs(Context& context, const Path& repository, const Manifest& manifest);
+
+ private:
+  BlockTable stored_blocks_;
+  std::unordered_set<Hash> checked_packs_;
+};
+
+}  // namespace shoal
