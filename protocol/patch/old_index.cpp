@@ -15,7 +15,7 @@ OldIndex::OldIndex(const Stream& bytes, std::span<const Extent> likely, std::spa
   const uint64_t short_stride =
       std::max<uint64_t>(tuning.min_stride, likely_size * 4 / 3 / tuning.max_samples + 1);
   const uint64_t long_stride = 4 * short_stride;
-  const uint64_t unlikely_stride = std::max(long_stride, unlikely_size * 32 / tuning.max_samples + 1);
+  const uint64_t unlikely_stride = std::max(long_stride, unlikely_size * 64 / tuning.max_samples + 1);
   likely_rates_ = {SampleRate(short_stride), SampleRate(short_stride), SampleRate(long_stride)};
   short_key_size_ = std::clamp<size_t>(short_stride, kMinShortKey, kMaxShortKey);
   const uint64_t samples =

@@ -23,9 +23,9 @@ Tuning tuning_for(Effort effort, uint64_t wanted_size) {
             .zstd_level = 19};
   // A large patch gets less time for each byte, so that publishing stays within minutes.
   if (wanted_size > 512 * kMiB)
-    return {.max_samples = 48 * kMiB, .min_stride = 16, .breadth = kNarrow, .zstd_level = 5};
+    return {.max_samples = 48 * kMiB, .min_stride = 16, .breadth = kNarrow, .zstd_level = 4};
   return {.max_samples = 64 * kMiB,
-          .min_stride = 6,
+          .min_stride = 10,
           .breadth = kMedium,
           .keeps_repeats_together = true,
           .zstd_level = 18};
