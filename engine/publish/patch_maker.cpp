@@ -11,6 +11,9 @@
 namespace shoal {
 namespace {
 
+// Each takes up to 250 MB, and a patch must be made in 2 GiB.
+constexpr unsigned kMostWorkers = 6;
+
 // Makes the chunks of both releases readable at any offset.
 class ChunkShelf {
  public:
@@ -121,13 +124,14 @@ class PatchMaker {
       total += wanted.back().size;
     }
     const std::vector<patch::Copy> unchanged = unchanged_runs(old_side, new_side);
-    const patch::Job job{old_side.release(),
-                         new_side.release(),
-                         wanted,
-                         unchanged,
-                         effort,
-                         context_.threads,
-                         [&](size_t count, const auto& task) { parallel_for(context_, count, task); }};
+    const patch::Job job{
+        old_side.release(),
+        new_side.release(),
+        wanted,
+        unchanged,
+        effort,
+        std::min(context_.threads, kMostWorkers),
+        [&](size_t count, const auto& task) { parallel_for(context_, count, task, kMostWorkers); }};
 
     // Segments wait in a scratch file, so that their objects do not depend on which thread ended first.
     const Path scratch_path = writer_.scratch_path();
@@ -197,10 +201,9 @@ class PatchMaker {
 
   void note_costs(const patch::Segment& made) {
     costs_.total += made.data.size();
-    const uint64_t size = total_size(std::span(new_chunks_).subspan(made.first_chunk, made.chunk_count));
-    for (size_t i = made.first_chunk; i < made.first_chunk + made.chunk_count; ++i) {
-      costs_.by_path[to_.entries[to_.entry_of(difference_.new_chunks[i])].path] +=
-          made.data.size() * new_chunks_[i].size / size;
+    for (size_t i = 0; i < made.chunk_count; ++i) {
+      costs_.by_path[to_.entries[to_.entry_of(difference_.new_chunks[made.first_chunk + i])].path] +=
+          made.chunk_costs[i];
     }
   }
 
@@ -212,7 +215,7 @@ class PatchMaker {
     };
     std::vector<std::optional<patch::Decoder>> decoders(context_.threads);
     std::vector<Bytes> outputs(context_.threads);
-    parallel_for(context_, header_.segments.size(), [&](size_t index, unsigned worker) {
+    const auto prove = [&](size_t index, unsigned worker) {
       const PatchSegment& segment = header_.segments[index];
       auto& slot = decoders[worker];
       patch::Decoder& decoder = slot ? *slot : slot.emplace(header_.codec_data, old_side.offsets.back());
@@ -223,7 +226,8 @@ class PatchMaker {
         check_hash(rest.first(chunk.size), chunk.id);
         rest = rest.subspan(chunk.size);
       }
-    });
+    };
+    parallel_for(context_, header_.segments.size(), prove, kMostWorkers);
 
     ObjectFiller filler(writer_);
     for (const PatchSegment& segment : header_.segments) filler.add(data_of(segment));

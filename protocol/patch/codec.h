@@ -53,9 +53,10 @@ struct Job {
 };
 
 struct Segment {
-  size_t first_chunk, chunk_count;  // consecutive in Job::wanted
-  std::vector<Extent> sources;      // ascending and disjoint: every old byte that decoding reads
-  Bytes data;                       // from 1 byte to limits::kObjectSize
+  size_t first_chunk, chunk_count;    // consecutive in Job::wanted
+  std::vector<Extent> sources;        // ascending and disjoint: every old byte that decoding reads
+  Bytes data;                         // from 1 byte to limits::kObjectSize
+  std::vector<uint32_t> chunk_costs;  // roughly how many of those bytes each chunk takes
 };
 
 // Makes segments that cover Job::wanted exactly once, and returns the data that they all share, which may be

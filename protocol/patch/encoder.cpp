@@ -1,4 +1,5 @@
 #include "protocol/limits.h"
+#include "protocol/patch/blame.h"
 #include "protocol/patch/changes.h"
 #include "protocol/patch/codec.h"
 #include "protocol/patch/pointer_coder.h"
@@ -44,8 +45,8 @@ Script cut_short(Script script) {
 // Turns scripts into segments. It keeps its buffers, so each thread owns one.
 class SegmentWriter {
  public:
-  SegmentWriter(const Stream& old_bytes, std::span<const Relink> relinks, int level)
-      : old_bytes_(old_bytes), relinks_(relinks), writer_(level) {}
+  SegmentWriter(const Job& job, std::span<const Relink> relinks, int level)
+      : old_bytes_(job.old_release.bytes), wanted_(job.wanted), relinks_(relinks), writer_(level) {}
 
   Segment write(const Draft& draft, ByteView output) {
     Segment segment{draft.first_chunk, draft.chunk_count};
@@ -68,6 +69,8 @@ class SegmentWriter {
     for (const Bytes& column : columns) columns_size += column.size();
     if (columns_size > kMaxColumnsSize) return false;
 
+    const Blame blame(wanted_.subspan(segment.first_chunk, segment.chunk_count), script.matches, scratch_,
+                      output);
     std::copy(output.begin(), output.end(), scratch_.begin());
     convert_literal_code(script, relinks_, Addressing::absolute, scratch_);
     size_t literals = 0;
@@ -77,11 +80,14 @@ class SegmentWriter {
     });
     segment.data.clear();
     writer_.write(ByteView(scratch_).first(literals), segment.data);
+    const size_t literal_bytes = segment.data.size();
     for (const Bytes& column : columns) writer_.write(column, segment.data);
+    segment.chunk_costs = blame.share(literal_bytes, segment.data.size() - literal_bytes);
     return segment.data.size() <= limits::kObjectSize;
   }
 
   const Stream& old_bytes_;
+  std::span<const Extent> wanted_;
   std::span<const Relink> relinks_;
   ColumnWriter writer_;
   Bytes scratch_;
@@ -103,7 +109,7 @@ Bytes encode(const Job& job, const std::function<void(Segment)>& emit) {
   std::vector<std::optional<SegmentWriter>> writers(job.workers);
   job.parallel_for(drafts.size(), [&](size_t index, unsigned worker) {
     Draft draft = std::move(drafts[index]);
-    if (!writers.at(worker)) writers[worker].emplace(job.old_release.bytes, relinks, tuning.zstd_level);
+    if (!writers.at(worker)) writers[worker].emplace(job, relinks, tuning.zstd_level);
     const ByteView output = matcher.match(draft, worker);
     emit(writers[worker]->write(draft, output));
   });
