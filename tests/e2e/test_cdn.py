@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from urllib.request import urlopen
 
 import pytest
 
@@ -40,7 +41,10 @@ def test_bodies_that_come_gzipped_unasked_are_unpacked(v1, game, start_nginx):
     # nginx compresses only when asked to, so a proxy in front asks on the client's behalf.
     compressing = start_nginx("gzip on; gzip_types *; gzip_min_length 0; max_ranges 0;")
     front = f"proxy_pass {compressing.url}; proxy_http_version 1.1; proxy_set_header Accept-Encoding gzip;"
-    assert_install_and_update_are_exact(game, start_nginx(f"location / {{ {front} }}").url)
+    url = start_nginx(f"location / {{ {front} }}").url
+    with urlopen(f"{url}/channels/stable.bin") as reply:
+        assert reply.headers["Content-Encoding"] == "gzip"
+    assert_install_and_update_are_exact(game, url)
 
 
 def test_a_cold_cache_with_1_mib_slices_causes_no_stall(v1, game, nginx, start_nginx):
