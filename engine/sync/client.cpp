@@ -124,7 +124,7 @@ std::optional<Offer> ready_offline(const State& state) {
 // For commands that only look: a lease keeps the release still, and leaves updaters free to download.
 struct Viewer {
   Viewer(FileSystem& fs, const Path& folder) : paths(fs.resolve(folder)) {
-    if (fs.info(paths.own).type != FileType::directory) fail_without_state(paths, false);
+    if (!fs.info(paths.state).exists()) fail_without_state(paths, false);
     std::optional<State> found;
     const auto damage = catch_error(ErrorCode::damaged, [&] {
       lease = take_lease(fs, paths);
