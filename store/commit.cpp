@@ -96,11 +96,11 @@ bool has_unfinished_commit(FileSystem& fs, const InstallPaths& paths) {
 }
 
 std::vector<Displacement> finish_commit(FileSystem& fs, const InstallPaths& paths) {
+  // A killed process may have left the record, its removal or the state in memory only.
+  settle_directory(fs, paths.own);
   auto journal = read_journal(fs, paths.journal_clearing);
   if (!journal) journal = read_journal(fs, paths.journal_filling);
   if (!journal) return {};
-  // A killed process may have left the record itself in memory only.
-  fs.sync(std::array{paths.own});
   // Anyone may have changed these files since, so they get no stamp and the next check hashes them.
   for (Journal::Overwrite& step : journal->overwrite) step.stamp = kNoStamp;
   return carry_out(fs, paths, *journal);

@@ -43,8 +43,14 @@ void save_file(FileSystem& fs, const Path& path, ByteView bytes, Permissions per
   fs.sync(std::array{path.parent_path()});
 }
 
+void settle_directory(FileSystem& fs, const Path& path) {
+  // No run has changed a folder that cannot be written, and the system may refuse to sync it.
+  if (fs.info(path).type == FileType::directory && fs.is_writable(path)) fs.sync(std::array{path});
+}
+
 void make_directories(FileSystem& fs, const Path& path) {
-  if (fs.info(path).exists()) return;
+  // Each is synced before the next is made, so only the last that exists can be in doubt.
+  if (fs.info(path).exists()) return settle_directory(fs, path.parent_path());
   make_directories(fs, path.parent_path());
   fs.make_directory(path);
   fs.sync(std::array{path.parent_path()});

@@ -32,6 +32,9 @@ void write_file(FileSystem& fs, const Path& path, ByteView bytes,
 void save_file(FileSystem& fs, const Path& path, ByteView bytes,
                Permissions permissions = Permissions::plain);
 
+// Makes durable the names that an interrupted run may have left in a folder, before this one relies on them.
+void settle_directory(FileSystem& fs, const Path& path);
+
 // Makes a folder and its missing parents, durably.
 void make_directories(FileSystem& fs, const Path& path);
 

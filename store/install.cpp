@@ -55,7 +55,8 @@ void Install::save(const State& state) {
       fs_.remove(stale);
     fs_.open(paths_.lease_lock, OpenMode::create, Permissions::plain);
     // A run that was killed may have made these folders and not synced them.
-    fs_.sync(std::array{paths_.root, paths_.root.parent_path()});
+    settle_directory(fs_, paths_.root.parent_path());
+    fs_.sync(std::array{paths_.own, paths_.root});
   }
   save_file(fs_, paths_.state, encode_state(state), state.permissions());
   state_ = state;

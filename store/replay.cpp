@@ -30,7 +30,7 @@ class Mover {
     for (std::string folder = journal_.name; to.empty() || !is_free(to); folder += '+') {
       to = paths_.displaced / folder / to_path(path);
     }
-    make_directories(fs_, to.parent_path());
+    if (made_.insert(to.parent_path()).second) make_directories(fs_, to.parent_path());
     move(paths_.game(path), to);
     displaced_.push_back({std::string(path), to_utf8(to.lexically_relative(paths_.root))});
   }
@@ -65,6 +65,7 @@ class Mover {
   const Journal& journal_;
   std::vector<Displacement>& displaced_;
   std::set<Path> touched_;
+  std::set<Path> made_;
 };
 
 class Filler {

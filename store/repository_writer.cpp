@@ -1,5 +1,7 @@
 #include "store/repository_writer.h"
 
+#include "protocol/names.h"
+
 namespace shoal {
 
 void RepositoryWriter::Draft::append(ByteView bytes) {
@@ -18,6 +20,8 @@ std::unique_ptr<RepositoryWriter> RepositoryWriter::try_open(FileSystem& fs, con
 RepositoryWriter::RepositoryWriter(FileSystem& fs, Path root, std::unique_ptr<Lock> lock)
     : fs_(fs), root_(std::move(root)), drafts_(root_ / ".shoal-drafts"), lock_(std::move(lock)) {
   remove_tree(fs_, drafts_);
+  for (const std::string& named : {key_set_path(1), channel_path(kDefaultChannel)})
+    settle_directory(fs_, (root_ / named).parent_path());
 }
 
 RepositoryWriter::~RepositoryWriter() {

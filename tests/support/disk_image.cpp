@@ -19,11 +19,6 @@ Value& unshare(std::shared_ptr<Value>& value) {
   return *value;
 }
 
-// Unlike Bytes::resize, this is quick in a build without optimisation.
-void resize_with_zeros(Bytes& bytes, size_t size) {
-  bytes.resize(size, 0);
-}
-
 }  // namespace
 
 DiskImage::DiskImage() {
@@ -66,11 +61,16 @@ DiskImage::NodeId DiskImage::add_node(FileType type, bool executable, std::strin
   return nodes_.size() - 1;
 }
 
+void DiskImage::note(std::initializer_list<uint64_t> facts) {
+  for (const uint64_t fact : facts) history_ = std::rotl((history_ + fact + 1) * 0x9e3779b97f4a7c15, 29);
+}
+
 DiskImage::Node& DiskImage::edit(NodeId node) {
   return unshare(nodes_[node]);
 }
 
 void DiskImage::change_name(std::optional<Slot> from, std::optional<Slot> to, Name name) {
+  note({name.node, from ? from->folder + 1 : 0, to ? to->folder + 1 : 0});
   if (from) {
     edit(from->folder).names.erase(from->key);
     --name_counts_[name.node];
@@ -91,13 +91,13 @@ void DiskImage::apply(const ContentChange& change, Contents& contents) {
   switch (change.kind) {
     case ContentChange::Kind::write: {
       Bytes& bytes = unshare(contents.bytes);
-      resize_with_zeros(bytes, std::max<size_t>(bytes.size(), change.number + change.bytes->size()));
+      bytes.resize(std::max<size_t>(bytes.size(), change.number + change.bytes->size()));
       std::copy(change.bytes->begin(), change.bytes->end(), bytes.data() + change.number);
       break;
     }
     case ContentChange::Kind::resize:
       if (change.number <= contents.bytes->size()) contents.reserved = 0;
-      resize_with_zeros(unshare(contents.bytes), change.number);
+      unshare(contents.bytes).resize(change.number);
       break;
     case ContentChange::Kind::reserve:
       contents.reserved = std::max(contents.reserved, change.number);
@@ -121,6 +121,8 @@ void DiskImage::apply_torn(const ContentChange& change, Contents& contents, std:
 void DiskImage::change(NodeId file, ContentChange change) {
   Node& node = edit(file);
   apply(change, node.now);
+  note({file, static_cast<uint64_t>(change.kind), node.now.bytes->size(),
+        change.bytes ? change.bytes->size() : 0});
   node.unsynced.push_back(std::move(change));
 }
 
@@ -180,17 +182,22 @@ void DiskImage::sync(NodeId node) {
       chosen.push_back((change->from && change->from->folder == node) ||
                        (change->to && change->to->folder == node));
     }
+    if (std::ranges::count(chosen, true) == 0) return;
     make_durable(std::move(chosen));
-  } else if (!nodes_[node]->unsynced.empty()) {
+  } else {
+    if (nodes_[node]->unsynced.empty()) return;
     Node& file = edit(node);
     file.durable = file.now;
     file.unsynced.clear();
   }
+  note({node});
+  synced_history_ = history_;
 }
 
 void DiskImage::sync_all() {
   make_durable(std::vector(unsynced_names_.size(), true));
   for (NodeId node = 0; node < nodes_.size(); ++node) sync(node);
+  synced_history_ = history_;
 }
 
 void DiskImage::count_names(NodeId folder) {
@@ -217,6 +224,7 @@ void DiskImage::cut_power() {
   }
   std::fill(name_counts_.begin() + 1, name_counts_.end(), 0);
   count_names(kRoot);
+  history_ = ~synced_history_;
 }
 
 void DiskImage::cut_power(uint64_t seed) {
@@ -238,6 +246,8 @@ void DiskImage::cut_power(uint64_t seed) {
   std::vector<bool> chosen;
   while (chosen.size() < unsynced_names_.size()) chosen.push_back(keeps());
   make_durable(std::move(chosen));
+  note({seed});
+  synced_history_ = history_;
   cut_power();
 }
 

@@ -43,6 +43,9 @@ class DiskImage {
   const std::string& link_target(NodeId link) const { return nodes_[link]->link_target; }
   const Names& names(NodeId folder) const { return nodes_[folder]->names; }
 
+  // Equal for copies that the same changes were made to, whatever random names and bytes those held.
+  uint64_t history() const { return history_; }
+
   // Folders never shrink, so that even a rename can need room.
   uint64_t used_space() const;
   uint64_t room_for_name(NodeId folder) const;
@@ -93,6 +96,7 @@ class DiskImage {
 
   static void apply(const ContentChange& change, Contents& contents);
   static void apply_torn(const ContentChange& change, Contents& contents, std::mt19937_64& random);
+  void note(std::initializer_list<uint64_t> facts);
   Node& edit(NodeId node);
   void change(NodeId file, ContentChange change);
   void touch(NodeId file);
@@ -102,6 +106,8 @@ class DiskImage {
   std::vector<std::shared_ptr<Node>> nodes_;  // shared between copies until one changes them
   std::vector<uint64_t> name_counts_;
   std::vector<std::shared_ptr<const NameChange>> unsynced_names_;
+  uint64_t history_ = 0;
+  uint64_t synced_history_ = 0;  // at the last sync that made anything durable
   int64_t clock_ns_ = 1'700'000'000'000'000'000;
 };
 

@@ -16,18 +16,11 @@ std::string describe(Fault fault, size_t number, const Operation& operation) {
 size_t for_each_crash(Fault fault, MemoryFileSystem& start, const Action& action, const Visit& visit) {
   MemoryFileSystem fs(start.traits(), start.image());
   std::vector<Aftermath> points;
-  size_t number = 0;
-  bool follows_sync = true;
   const auto note = [&](const Operation& operation) {
-    if (!operation.changes_disk) return;
-    if (fault != Fault::power_cut || follows_sync)
-      points.push_back({fs.image(), describe(fault, number, operation)});
-    follows_sync = operation.name == "sync";
-    ++number;
+    if (operation.changes_disk) points.push_back({fs.image(), describe(fault, points.size(), operation)});
   };
   fs.before_operation = note;
   action(fs);
-  follows_sync = true;
   note({"return", "", true});
   points.back().succeeded = true;
 

@@ -26,8 +26,8 @@ struct Aftermath {
 };
 
 // Runs `action` on copies of `start`, and visits what is left for every N when `fault` strikes at operation
-// N. Only `error` strikes at calls that change nothing, and a power cut only where it leaves something new.
-// `action` must use one thread. Returns the number of visits.
+// N. Only `error` strikes at calls that change nothing. `action` must use one thread. Returns how many
+// visits there were.
 size_t for_each_fault(Fault fault, MemoryFileSystem& start,
                       const std::function<void(MemoryFileSystem&)>& action,
                       const std::function<void(const Aftermath&)>& visit);
