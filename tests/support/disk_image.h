@@ -24,13 +24,14 @@ class DiskImage {
     std::string spelling;
     NodeId node = 0;
   };
-  // By key, which is the name as the disk compares it.
-  using Names = std::map<std::string, Name, std::less<>>;
+  // A hash of a name as the disk compares it, which also lists a folder in no useful order.
+  using Key = size_t;
+  using Names = std::map<Key, Name>;
 
   // A place for a name.
   struct Slot {
     NodeId folder = 0;
-    std::string key;
+    Key key = 0;
 
     auto operator<=>(const Slot&) const = default;
   };

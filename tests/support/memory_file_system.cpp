@@ -1,6 +1,7 @@
 #include "tests/support/memory_file_system.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "protocol/path_rules.h"
 #include "protocol/text.h"
@@ -12,14 +13,6 @@ constexpr int kMostLinksFollowed = 40;
 
 [[noreturn]] void refuse(const Path& path, std::string_view cause) {
   fail(ErrorCode::disk, "cannot use {}: {}", path.generic_string(), cause);
-}
-
-// Takes the first name off a path.
-std::string_view next_name(std::string_view& path) {
-  const size_t slash = std::min(path.find('/'), path.size());
-  const std::string_view name = path.substr(0, slash);
-  path.remove_prefix(std::min(slash + 1, path.size()));
-  return name;
 }
 
 }  // namespace
@@ -127,35 +120,36 @@ std::unique_lock<std::recursive_mutex> MemoryFileSystem::begin(const Operation& 
   return lock;
 }
 
-MemoryFileSystem::Found MemoryFileSystem::find(const Path& path, bool follow_last) const {
-  std::string text = path.generic_string();
-  std::vector<NodeId> trail{DiskImage::kRoot};
-  Found found{.node = DiskImage::kRoot};
-  int links = 0;
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view name = next_name(rest);
-    if (name.empty() || name == ".") continue;
-    if (!found.node || image_.type(*found.node) != FileType::directory) return {};
-    if (name == "..") {
-      if (trail.size() > 1) trail.pop_back();
-      found = {.node = trail.back()};
-      continue;
-    }
-    const DiskImage::Names& names = image_.names(trail.back());
-    const std::string key = traits_.ignores_case ? fold_case(name) : std::string(name);
+// Half of a crash test's time goes here, and tests are not optimised, so it keeps to plain pointers.
+MemoryFileSystem::Found MemoryFileSystem::find(const Path& path, bool follow_last, int links_followed) const {
+  const std::string text = path.string();
+  // So that a path which would leave its folder on a real disk does so here.
+  if ((std::strstr(text.c_str(), "./") != nullptr || text.ends_with('.')) && path.lexically_normal() != path)
+    return find(path.lexically_normal(), follow_last, links_followed);
+  NodeId folder = DiskImage::kRoot;
+  for (const char* name = text.c_str(); *(name += std::strspn(name, "/")) != 0;) {
+    const std::string_view spelling(name, std::strcspn(name, "/"));
+    const char* rest = name + spelling.size();
+    const DiskImage::Key key = std::hash<std::string_view>()(
+        traits_.ignores_case ? std::string_view(fold_case(spelling)) : spelling);
+    const DiskImage::Names& names = image_.names(folder);
     const auto entry = names.find(key);
-    found.node = entry == names.end() ? std::nullopt : std::optional(entry->second.node);
-    if (found.node && image_.type(*found.node) == FileType::link && (follow_last || !rest.empty())) {
-      if (++links > kMostLinksFollowed) refuse(path, "too many links");
-      rest = text = image_.link_target(*found.node) + "/" + std::string(rest);
-      if (text.starts_with('/')) trail.resize(1);
-      found.node = trail.back();
-      continue;
+    if (entry == names.end()) {
+      return *rest == 0 ? Found{DiskImage::Slot{folder, key}, std::string(spelling)} : Found{};
     }
-    if (rest.empty()) return {DiskImage::Slot{trail.back(), key}, std::string(name), found.node};
-    if (found.node) trail.push_back(*found.node);
+    const NodeId node = entry->second.node;
+    const FileType type = image_.type(node);
+    if (type == FileType::link && (follow_last || *rest != 0)) {
+      if (links_followed == kMostLinksFollowed) refuse(path, "too many links");
+      return find(Path(text.c_str(), name) / (image_.link_target(node) + rest), follow_last,
+                  links_followed + 1);
+    }
+    if (*rest == 0) return {DiskImage::Slot{folder, key}, std::string(spelling), node};
+    if (type != FileType::directory) return {};
+    folder = node;
+    name = rest;
   }
-  return found;
+  return {.node = folder};
 }
 
 DiskImage::NodeId MemoryFileSystem::require(const Path& path, FileType type, bool follow_last) const {
@@ -217,8 +211,6 @@ std::vector<std::string> MemoryFileSystem::list(const Path& directory) {
   std::vector<std::string> names;
   for (const auto& [key, name] : image_.names(require(directory, FileType::directory, true)))
     names.push_back(name.spelling);
-  // Callers may count on no order.
-  std::ranges::reverse(names);
   return names;
 }
 

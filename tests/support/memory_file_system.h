@@ -1,4 +1,5 @@
-// The file-system seam over a simulated disk, with POSIX's rules. Relative paths start at the root.
+// The file-system seam over a simulated disk, with POSIX's rules. Relative paths start at the root, and
+// `..` is resolved by spelling alone.
 #pragma once
 
 #include <functional>
@@ -68,7 +69,7 @@ class MemoryFileSystem final : public FileSystem {
   };
 
   std::unique_lock<std::recursive_mutex> begin(const Operation& operation);
-  Found find(const Path& path, bool follow_last = false) const;
+  Found find(const Path& path, bool follow_last = false, int links_followed = 0) const;
   NodeId require(const Path& path, FileType type, bool follow_last = false) const;
   void require_room(uint64_t bytes, const Path& path) const;
   DiskImage::Slot slot_for_new_name(const Found& found, const Path& path, uint64_t more_room) const;

@@ -36,6 +36,7 @@ std::string Player::leased_version() {
 }
 
 std::string Player::lost(const Tree& items) {
+  if (items.empty()) return {};
   const Tree displaced = read_tree(context.fs, paths.displaced);
   const Tree in_place = tree();
   std::string names;
