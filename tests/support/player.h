@@ -48,8 +48,12 @@ struct Game {
     studio.publish("2", second);
   }
 
-  // All that the player's folder holds, with what is Shoal's own.
-  Tree everything() { return read_tree(disk, player.paths.root.parent_path()); }
+  // The whole disk but for the install's state, which notes each channel that it verifies.
+  Tree everything() {
+    Tree tree = read_tree(disk, "/");
+    tree.erase(to_utf8(player.paths.state.relative_path()));
+    return tree;
+  }
 
   MemoryFileSystem disk;
   Studio studio{disk};

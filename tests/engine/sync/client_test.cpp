@@ -109,7 +109,9 @@ TEST_CASE_METHOD(Game, "the space that a dry run asks for is enough, and less is
   const auto run_in_least_space = [&](const auto& action) {
     const Tree before = everything();
     player.options.dry_run = true;
+    disk.bytes_written = 0;
     const uint64_t needed = std::invoke(action, player).disk_needed;
+    CHECK(disk.bytes_written == 0);
     player.options.dry_run = false;
     disk.limit_free_space(needed - 1);
     CHECK_THAT(message_of([&] { std::invoke(action, player); }),
@@ -125,9 +127,17 @@ TEST_CASE_METHOD(Game, "the space that a dry run asks for is enough, and less is
   studio.publish("2", second);
   run_in_least_space(&Player::update);
   CHECK(difference(player.tree(), second) == "");
+  CHECK_THAT(player.log, !Contains("old data stays"));
   run_in_least_space(&Player::rollback);
   CHECK(difference(player.tree(), first) == "");
-  CHECK_THAT(player.log, !Contains("old data stays"));
+}
+
+TEST_CASE_METHOD(Game, "an uninstall on a full disk makes room by giving up the rollback") {
+  install_and_publish({{"data/a", file(noise(kMiB, 1))}}, {{"data/a", file("2")}});
+  player.update();
+  disk.limit_free_space(0);
+  player.uninstall();
+  CHECK_FALSE(disk.info(player.paths.root).exists());
 }
 
 TEST_CASE_METHOD(Game, "an update retains what a rollback needs, and at most 1% of the game more") {

@@ -25,9 +25,9 @@ TEST_CASE_METHOD(Game, "a signed release that leads outside the folder is refuse
   const bool is_update = GENERATE(false, true);
   if (is_update) player.install();
   studio.offer_unchecked("2", entries);
-  const Tree before = read_tree(disk, "/");
+  const Tree before = everything();
   CHECK(error_of([&] { is_update ? player.update() : player.install(); }) == ErrorCode::untrusted);
-  CHECK(difference(read_tree(disk, "/"), before) == "");
+  CHECK(difference(everything(), before) == "");
 
   studio.offer_unchecked("3", {data, link});
   CHECK(player.install().version == "3");
