@@ -59,7 +59,7 @@ class Parser {
   void add_common(CLI::App& app) {
     app.add_flag("--json", to_.json, "End standard output with one line of JSON");
     app.add_flag("-v,--verbose", to_.verbose, "Log each step to standard error");
-    app.add_option("--threads", to_.threads, "Threads to use (default: one a core, up to 16)")
+    app.add_option("--threads", to_.threads, "Threads to use (default: one a core, up to 12)")
         ->check(CLI::Range(1, 256));
   }
 

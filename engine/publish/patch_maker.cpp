@@ -11,6 +11,8 @@
 namespace shoal {
 namespace {
 
+// Segments store new data a second time, which is not worth a saving of under 2%.
+constexpr uint64_t kLeastSavingDivisor = 50;
 // Each takes up to 250 MB, and a patch must be made in 2 GiB.
 constexpr unsigned kMostWorkers = 6;
 
@@ -163,7 +165,9 @@ class PatchMaker {
     BlockEncoder encoder;
     Bytes plain = encode_patch_header(header_);
     ByteView stored = encoder.encode(plain, Effort::max);
-    if (has_new_chunks() && (header_.segments.empty() || costs_.total + stored.size() >= pack_costs.total)) {
+    if (has_new_chunks() &&
+        (header_.segments.empty() ||
+         costs_.total + stored.size() > pack_costs.total - pack_costs.total / kLeastSavingDivisor)) {
       for (const PatchSegment& segment : std::exchange(header_.segments, {})) {
         if (segment.data.extent.offset == 0) writer_.drop_object(segment.data.object);
       }

@@ -35,7 +35,7 @@ struct Context {
 
   FileSystem& fs;
   // Capped, because each thread holds buffers and the disk is the limit long before.
-  unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
+  unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, 12U);
   // Gets single printable lines, from any thread, so it must be thread-safe. May be empty.
   std::function<void(LogLevel, const std::string&)> log_sink;
   Progress progress;
