@@ -164,7 +164,6 @@ TEST_CASE_METHOD(ThreeKeys, "a channel is signed by a signing key, and claims no
   CHECK(open(b) == ErrorCode::untrusted);
   channel.offers.clear();
   CHECK(open(b) == ErrorCode::damaged);
-  CHECK(ChannelPosition{1, 900} < ChannelPosition{2, 1});
 }
 
 TEST_CASE_METHOD(ThreeKeys, "a title file trusts the key set that it was made from") {

@@ -83,8 +83,7 @@ void DiskImage::change_name(std::optional<Slot> from, std::optional<Slot> to, Na
     folder.most_names = std::max(folder.most_names, folder.names.size());
     ++name_counts_[name.node];
   }
-  unsynced_names_.push_back(
-      std::make_shared<NameChange>(NameChange{std::move(from), std::move(to), std::move(name)}));
+  unsynced_names_.push_back(std::make_shared<NameChange>(NameChange{from, to, std::move(name)}));
 }
 
 void DiskImage::apply(const ContentChange& change, Contents& contents) {

@@ -33,7 +33,9 @@ class DiskImage {
     NodeId folder = 0;
     Key key = 0;
 
-    auto operator<=>(const Slot&) const = default;
+    bool operator<(const Slot& other) const {
+      return std::pair(folder, key) < std::pair(other.folder, other.key);
+    }
   };
 
   DiskImage();

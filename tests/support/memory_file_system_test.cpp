@@ -24,7 +24,8 @@ TEST_CASE("a simulated power cut keeps bytes and names only if each was synced")
   for (const char* path : {"/both", "/", "/inner/file"}) sync(fs, path);
   fs.remove("/both");
   fs.image().cut_power();
-  CHECK(difference(read_tree(fs, "/"), {{"both", file("1")}, {"name", file("")}, {"inner", folder()}}) == "");
+  CHECK(difference(read_tree(fs, "/"), {{"both", file("1")}, {"name", file("")}, {"inner", folder()}}) ==
+        kNothing);
 }
 
 TEST_CASE("a torn power cut keeps any part of the writes, and a rename wholly or not at all") {

@@ -40,6 +40,9 @@ void write_tree(FileSystem& fs, const Path& root, const Tree& tree);
 // All but an install's own folder at the top. Empty if `root` is missing.
 Tree read_tree(FileSystem& fs, const Path& root);
 
+// To compare a description with, so that a failing check shows it.
+inline constexpr std::string_view kNothing;
+
 // One line for each path that differs; empty if the trees are equal.
 std::string difference(const Tree& actual, const Tree& expected);
 

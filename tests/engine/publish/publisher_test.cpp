@@ -25,7 +25,7 @@ std::string installed_version(const DiskImage& image) {
     REQUIRE_FALSE(fs.info(Path(kRepository) / channel_path(kDefaultChannel)).exists());
     return {};
   }
-  REQUIRE(difference(player.tree(), build_of(version)) == "");
+  REQUIRE(difference(player.tree(), build_of(version)) == kNothing);
   return version;
 }
 
@@ -36,7 +36,7 @@ void require_durably_offered(DiskImage image, const std::string& version) {
   MemoryFileSystem fs({}, image);
   Player player(fs);
   REQUIRE(player.install().version == version);
-  REQUIRE(difference(player.tree(), build_of(version)) == "");
+  REQUIRE(difference(player.tree(), build_of(version)) == kNothing);
   REQUIRE_THAT(player.log, !Contains("refused"));
   remove_tree(fs, player.paths.root);
   REQUIRE(installed_version(fs.image()) == version);
@@ -91,7 +91,7 @@ struct PublishedOnce {
   std::string refusal(const std::string& version = "2") {
     const Tree before = read_tree(disk, kRepository);
     const auto error = catch_error(ErrorCode::usage, [&] { studio.publish_build(version); });
-    CHECK(difference(read_tree(disk, kRepository), before) == "");
+    CHECK(difference(read_tree(disk, kRepository), before) == kNothing);
     return error ? error->what() : "(published)";
   }
 
@@ -138,7 +138,7 @@ TEST_CASE_METHOD(PublishedOnce,
 TEST_CASE_METHOD(PublishedOnce, "publishing a version again changes nothing") {
   const Tree before = read_tree(disk, kRepository);
   CHECK_FALSE(studio.publish("1", build_of("1")).changed);
-  CHECK(difference(read_tree(disk, kRepository), before) == "");
+  CHECK(difference(read_tree(disk, kRepository), before) == kNothing);
 }
 
 TEST_CASE_METHOD(PublishedOnce, "a file that keeps its size and time is published with its new content") {

@@ -21,12 +21,12 @@ TEST_CASE("a rename that changes only case is exact and downloads no content") {
       {"data/Maps/one.MAP", map}, {"data/EMPTY", folder()}, {"über.txt", text}, {"l", link_to("a")}};
   game.install_and_publish(first, second);
   const SyncReport report = game.player.update();
-  CHECK(difference(game.player.tree(), second) == "");
+  CHECK(difference(game.player.tree(), second) == kNothing);
   CHECK(report.bytes_from_origin < kMetadataOnly);
   CHECK(report.displaced.empty());
   game.player.go_offline();
   game.player.rollback();
-  CHECK(difference(game.player.tree(), first) == "");
+  CHECK(difference(game.player.tree(), first) == kNothing);
 }
 
 TEST_CASE("a save stays in a folder whose name changes case") {
@@ -34,7 +34,7 @@ TEST_CASE("a save stays in a folder whose name changes case") {
   game.install_and_publish({{"Data/a", file("a")}}, {{"DATA/a", file("a")}});
   game.player.write({{"Data/save", file("mine")}});
   game.player.update();
-  CHECK(difference(game.player.tree(), {{"DATA/a", file("a")}, {"DATA/save", file("mine")}}) == "");
+  CHECK(difference(game.player.tree(), {{"DATA/a", file("a")}, {"DATA/save", file("mine")}}) == kNothing);
 }
 
 TEST_CASE("names that a disk cannot hold are named on publishing, and refused there before any change") {
@@ -57,9 +57,9 @@ TEST_CASE("names that a disk cannot hold are named on publishing, and refused th
   const Tree before = game.everything();
   CHECK_THAT(message_of([&] { is_update ? game.player.update() : game.player.install(); }),
              Contains("cannot hold") && Contains(name));
-  CHECK(difference(game.everything(), before) == "");
+  CHECK(difference(game.everything(), before) == kNothing);
   linux_game.player.install();
-  CHECK(difference(linux_game.player.tree(), unfit) == "");
+  CHECK(difference(linux_game.player.tree(), unfit) == kNothing);
 }
 
 TEST_CASE_METHOD(Game,
@@ -76,7 +76,7 @@ TEST_CASE_METHOD(Game,
   const SyncReport report = player.update();
   CHECK_FALSE(report.changed);
   CHECK(report.requests == 1);
-  CHECK(opened == "");
+  CHECK(opened == kNothing);
   CHECK(disk.bytes_written == 0);
 }
 
@@ -89,15 +89,15 @@ TEST_CASE_METHOD(Game, "a lease blocks a change of release, but not a download o
   CHECK(error_of([&] { player.uninstall(); }) == ErrorCode::busy);
   disk.remove(player.paths.game("b"));
   CHECK(player.repair().files_written == 1);
-  CHECK(difference(player.tree(), first) == "");
+  CHECK(difference(player.tree(), first) == kNothing);
 
   held = {};
   player.go_offline();
   player.update();
-  CHECK(difference(player.tree(), second) == "");
+  CHECK(difference(player.tree(), second) == kNothing);
   held = lease(player.context, player.paths.root);
   CHECK(error_of([&] { player.rollback(); }) == ErrorCode::busy);
-  CHECK(difference(player.tree(), second) == "");
+  CHECK(difference(player.tree(), second) == kNothing);
 }
 
 TEST_CASE_METHOD(Game, "the space that a dry run asks for is enough, and less is refused before any work") {
@@ -117,7 +117,7 @@ TEST_CASE_METHOD(Game, "the space that a dry run asks for is enough, and less is
     CHECK_THAT(message_of([&] { std::invoke(action, player); }),
                Contains(fmt::format("{} bytes needed", needed)) &&
                    Contains(fmt::format("{} bytes free", needed - 1)));
-    CHECK(difference(everything(), before) == "");
+    CHECK(difference(everything(), before) == kNothing);
     disk.limit_free_space(needed);
     std::invoke(action, player);
     disk.lift_space_limit();
@@ -126,10 +126,10 @@ TEST_CASE_METHOD(Game, "the space that a dry run asks for is enough, and less is
   run_in_least_space([](Player& actor) { return actor.install(); });
   studio.publish("2", second);
   run_in_least_space(&Player::update);
-  CHECK(difference(player.tree(), second) == "");
+  CHECK(difference(player.tree(), second) == kNothing);
   CHECK_THAT(player.log, !Contains("old data stays"));
   run_in_least_space(&Player::rollback);
-  CHECK(difference(player.tree(), first) == "");
+  CHECK(difference(player.tree(), first) == kNothing);
 }
 
 TEST_CASE_METHOD(Game, "an uninstall on a full disk makes room by giving up the rollback") {
@@ -161,11 +161,11 @@ TEST_CASE_METHOD(Game, "an update retains what a rollback needs, and at most 1% 
 
   player.go_offline();
   player.rollback();
-  CHECK(difference(player.tree(), first) == "");
+  CHECK(difference(player.tree(), first) == kNothing);
   CHECK(player.retained_bytes() < kMiB / 2);
   player.unpin();
   player.update();
-  CHECK(difference(player.tree(), second) == "");
+  CHECK(difference(player.tree(), second) == kNothing);
 }
 
 TEST_CASE_METHOD(Game, "a big file is changed in place only if nobody else would see that") {
@@ -191,7 +191,7 @@ TEST_CASE_METHOD(Game, "a big file is changed in place only if nobody else would
     in_use->read(0, seen);
     CHECK((as_text(seen) == before));
   }
-  CHECK(difference(player.tree(), second) == "");
+  CHECK(difference(player.tree(), second) == kNothing);
 }
 
 }  // namespace

@@ -98,8 +98,8 @@ class Change : public Game {
     fs.lift_space_limit();
     const Outcome& expected = version == new_.version ? new_ : old_;
     REQUIRE(version == expected.version);
-    REQUIRE(difference(launcher.tree(), expected.tree) == "");
-    REQUIRE(launcher.lost(players_items_) == "");
+    REQUIRE(difference(launcher.tree(), expected.tree) == kNothing);
+    REQUIRE(launcher.lost(players_items_) == kNothing);
     return version == new_.version;
   }
 
@@ -109,8 +109,8 @@ class Change : public Game {
     Player actor(fs);
     actor.options = player.options;
     REQUIRE(actor.rollback().version == old_.version);
-    REQUIRE(difference(actor.tree(), *rolled_back_) == "");
-    REQUIRE(actor.lost(players_items_) == "");
+    REQUIRE(difference(actor.tree(), *rolled_back_) == kNothing);
+    REQUIRE(actor.lost(players_items_) == kNothing);
   }
 
   void require_durably_new(const DiskImage& image) {

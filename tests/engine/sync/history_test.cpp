@@ -35,7 +35,7 @@ class History : Game {
 
   void uninstall() {
     player.uninstall();
-    REQUIRE(player.lost(players_) == "");
+    REQUIRE(player.lost(players_) == kNothing);
     for (const auto& [path, item] : player.tree()) {
       INFO(path);
       REQUIRE((item.type == FileType::directory || players_.contains(path)));
@@ -157,8 +157,8 @@ class History : Game {
     std::erase_if(actual, [&](const auto& item) {
       return ever_meddled_ && item.second.type == FileType::directory && !expected.contains(item.first);
     });
-    REQUIRE(difference(actual, expected) == "");
-    REQUIRE(player.lost(players_) == "");
+    REQUIRE(difference(actual, expected) == kNothing);
+    REQUIRE(player.lost(players_) == kNothing);
     if (!ever_meddled_) REQUIRE(report.displaced.empty());
     REQUIRE(verify(player.context, player.paths.root).is_whole());
 

@@ -55,7 +55,7 @@ struct OnePatchBehind : Game {
 
   uint64_t bytes_to_update() {
     const uint64_t bytes = player.update().bytes_from_origin;
-    CHECK(difference(player.tree(), big.second) == "");
+    CHECK(difference(player.tree(), big.second) == kNothing);
     return bytes;
   }
 
@@ -142,11 +142,11 @@ TEST_CASE_METHOD(Game, "a signed patch that contradicts its release still ends e
   }
   studio.replace_newest_patch(header);
   player.update();
-  CHECK(difference(player.tree(), second) == "");
+  CHECK(difference(player.tree(), second) == kNothing);
   CHECK(verify(player.context, player.paths.root).is_whole());
   player.go_offline();
   player.rollback();
-  CHECK(difference(player.tree(), first) == "");
+  CHECK(difference(player.tree(), first) == kNothing);
 }
 
 TEST_CASE_METHOD(Game, "three releases behind, a player downloads no more than the three patches") {
@@ -166,10 +166,10 @@ TEST_CASE_METHOD(Game, "three releases behind, a player downloads no more than t
   }
   CHECK(patches < kMiB / 20);
   CHECK(player.update().bytes_from_origin <= patches);
-  CHECK(difference(player.tree(), tree) == "");
+  CHECK(difference(player.tree(), tree) == kNothing);
   player.go_offline();
   player.rollback();
-  CHECK(difference(player.tree(), first) == "");
+  CHECK(difference(player.tree(), first) == kNothing);
 }
 
 }  // namespace

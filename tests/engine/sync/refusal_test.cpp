@@ -27,7 +27,7 @@ TEST_CASE_METHOD(Game, "a signed release that leads outside the folder is refuse
   studio.offer_unchecked("2", entries);
   const Tree before = everything();
   CHECK(error_of([&] { is_update ? player.update() : player.install(); }) == ErrorCode::untrusted);
-  CHECK(difference(everything(), before) == "");
+  CHECK(difference(everything(), before) == kNothing);
 
   studio.offer_unchecked("3", {data, link});
   CHECK(player.install().version == "3");
@@ -44,7 +44,7 @@ struct Trusting : Game {
   void require_refusal() {
     const Tree before = everything();
     CHECK(error_of([&] { player.update(); }) == ErrorCode::untrusted);
-    CHECK(difference(everything(), before) == "");
+    CHECK(difference(everything(), before) == kNothing);
   }
 
   // Signs the channel that the player knows again, with any position and key.
