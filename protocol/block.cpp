@@ -22,8 +22,9 @@ bool looks_random(ByteView plain) {
 }  // namespace
 
 ByteView BlockEncoder::encode(ByteView plain, Effort effort) {
-  if (effort == Effort::fast && looks_random(plain)) return plain;
-  const int level = effort == Effort::fast ? 1 : effort == Effort::normal ? 10 : 19;
+  const bool is_random = looks_random(plain);
+  if (effort == Effort::fast && is_random) return plain;
+  const int level = effort == Effort::max ? 19 : effort == Effort::fast ? 1 : is_random ? 4 : 10;
   frame_.clear();
   compressor_.compress(plain, level, frame_);
   return frame_.size() < plain.size() ? ByteView(frame_) : plain;

@@ -14,7 +14,10 @@ struct ChannelPosition {
   uint32_t key_set = 0;
   uint64_t sequence = 0;
 
-  auto operator<=>(const ChannelPosition&) const = default;
+  bool operator==(const ChannelPosition&) const = default;
+  bool is_after(const ChannelPosition& other) const {
+    return std::pair(key_set, sequence) > std::pair(other.key_set, other.sequence);
+  }
 };
 
 struct Channel {

@@ -9,7 +9,8 @@ struct Offer {
   std::string version;
   Hash release;
   ObjectRef layout;
-  std::string channel;  // a version means one release only within it
+  std::string channel;          // a version means one release only within it
+  uint64_t first_sequence = 0;  // of that channel when it first offered the version, which orders versions
 
   bool operator==(const Offer&) const = default;
 };

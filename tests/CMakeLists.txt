@@ -6,7 +6,8 @@ target_link_libraries(shoal_tests PRIVATE shoal_engine Catch2::Catch2)
 shoal_warnings(shoal_tests)
 if(NOT MSVC)
   # Catch2's macros take several times longer to optimise than the tests take to run.
-  target_compile_options(shoal_tests PRIVATE -O0)
+  list(FILTER sources INCLUDE REGEX "_test\\.cpp$|catch_main")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 add_test(NAME unit COMMAND shoal_tests)
 

@@ -87,13 +87,15 @@ uint64_t OwnRepository::offer(RepositoryWriter& writer, const std::string& chann
                               const std::optional<std::vector<std::string>>& mirrors, const PrivateKey& key) {
   const KeySet& keys = require_keys();
   const Channel* before = channel(channel_name);
+  if (offer.channel != channel_name)
+    offer.first_sequence = (before == nullptr ? 0 : before->position.sequence) + 1;
   offer.channel = channel_name;
   HistoryPage page;
   if (before != nullptr) {
     // A lost history must not stop the channel: starting a new one would lock out every install.
     page.offers = before->offers;
-    catch_error(ErrorCode::unavailable,
-                [&] { page = decode_history(fetch_object(*source_, before->history)); });
+    const auto stored = read_file(context_.fs, root_ / object_path(before->history.id), limits::kObjectSize);
+    if (stored && sha256(*stored) == before->history.id) page = decode_history(*stored);
   }
   if (before != nullptr && page.offers.size() == HistoryPage::kCapacity) page = {.older = before->history};
   page.offers.insert(page.offers.begin(), offer);

@@ -103,10 +103,9 @@ class Publication {
   PublishReport promote(const std::string& from_channel) {
     repository_.check_signer(request_.key);
     const std::optional<Offer> existing = same_version();
-    const Offer offer = existing && from_channel.empty()
-                            ? *existing
-                            : repository_.require_version(request_.version, from_channel);
-    if (existing) check_same(*existing, offer.release);
+    if (existing && !from_channel.empty())
+      check_same(*existing, repository_.require_version(request_.version, from_channel).release);
+    const Offer offer = existing ? *existing : repository_.require_version(request_.version, from_channel);
     const Manifest manifest = check_whole(offer);
     if (head() != nullptr && head()->release == offer.release) return report_on(*head(), manifest);
     // A new channel starts with the mirrors of the one that the release comes from.
@@ -129,7 +128,7 @@ class Publication {
           found = find_version(repository_.source(), *channel, request_.version);
         })) {
       context_.log(LogLevel::warning,
-                   "the history of channel {} is damaged, so its older versions are forgotten: {}",
+                   "the history of channel {} is damaged, so its older versions cannot be found: {}",
                    request_.channel, lost->what());
     }
     return found;
@@ -189,7 +188,7 @@ class Publication {
     layout.patches.resize(std::min(layout.patches.size(), limits::kPatchHops));
   }
 
-  PublishReport offer_with_patch(Offer offer, std::span<const ScanFile> build,
+  PublishReport offer_with_patch(const Offer& offer, std::span<const ScanFile> build,
                                  const std::optional<std::vector<std::string>>& mirrors) {
     StoredRelease to(context_, repository_.source(), offer);
     PublishReport report = report_on(offer, to.release.manifest);

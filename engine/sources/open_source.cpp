@@ -32,6 +32,12 @@ class Failures {
   std::string message_;
 };
 
+// Whether it may be a URL whose scheme was forgotten, which an error about a folder would print whole.
+bool may_hold_token(std::string_view location) {
+  return location.find('=', location.find('?')) != location.npos ||
+         location.find('@', location.find(':')) != location.npos;
+}
+
 // Asks each source in turn for what the ones before it lacked. Each folder is one source, and all URLs
 // together are another.
 class SourceChain final : public Source {
@@ -43,6 +49,9 @@ class SourceChain final : public Source {
     for (const std::string& location : locations) {
       if (location.empty()) fail(ErrorCode::usage, "a source is empty; give a URL or a repository folder");
       if (!is_url(location)) {
+        if (may_hold_token(location) && !context.fs.info(to_path(location)).exists()) {
+          fail(ErrorCode::usage, "a source is neither a folder nor a URL; start a URL with https://");
+        }
         links_.push_back({location, open_folder_source(context, to_path(location))});
         if (urls.empty()) ++folders_before_urls;
       } else if (std::optional<Url> url = Url::parse(location)) {

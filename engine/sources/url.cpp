@@ -93,6 +93,8 @@ bool is_url(std::string_view location) {
 std::string redacted(std::string_view location) {
   if (!is_url(location)) return std::string(location);
   const Pieces pieces = split(location);
+  // A password with a slash in it looks like a host and a path.
+  if (!is_host(pieces.host) && location.find('@') != kNowhere) return fmt::format("{}://...", pieces.scheme);
   return fmt::format("{}://{}{}", pieces.scheme, pieces.host, pieces.path);
 }
 

@@ -83,7 +83,7 @@ class ChannelCheck {
   void accept(ByteView file) {
     const Channel channel = open_channel(file, state_.channel, state_.keys);
     if (const auto last = state_.last_channel();
-        last && channel.position <= last->position && channel != *last) {
+        last && !channel.position.is_after(last->position) && channel != *last) {
       fail(ErrorCode::untrusted,
            "the source serves an older channel '{}' (sequence {}, version {}) than this install has seen "
            "(sequence {}, version {}), "

@@ -71,6 +71,9 @@ class Session {
   Offer choose(const Channel& channel) {
     State& next = state();
     if (!goal_.pinned_version.empty()) {
+      // A switch of channel that was staged or interrupted.
+      if (next.staged && next.staged->version == goal_.pinned_version && next.staged->channel == next.channel)
+        return *next.staged;
       const bool is_installed =
           next.installed && next.installed->version == goal_.pinned_version && !switches_channel_;
       return is_installed ? *next.installed : require_version(channel, goal_.pinned_version);
@@ -173,7 +176,7 @@ SyncReport install(Context& context, const Path& folder, const TitleFile& title,
     fail(ErrorCode::untrusted, "the source lacks key set {}, which this install has seen; try again later",
          before->keys.number);
   }
-  session.remember_check();
+  if (same_roots) session.remember_check();
   if (version.empty()) return session.sync_to(session.choose(channel));
   session.goal().pinned_version = version;
   return session.sync_to(session.require_version(channel, version));

@@ -1,9 +1,37 @@
 #include "engine/sync/inspection.h"
 
 #include "engine/local/places.h"
+#include "engine/runtime/parallel.h"
 #include "store/game_folder.h"
 
 namespace shoal {
+namespace {
+
+// Asks the disk about every owned entry. This is most of an update with nothing to do, so it uses all cores.
+std::vector<Finding> look_up(Context& context, const InstallPaths& paths, std::span<const Entry> entries) {
+  constexpr size_t kEntriesPerTask = 256;
+  GameFolder game(context.fs, paths);
+  std::vector<Finding> findings(entries.size());
+  std::vector<uint32_t> reachable;
+  for (uint32_t i = 0; i < entries.size(); ++i) {
+    if (entries[i].is_directory()) {
+      findings[i].info = game.info(entries[i].path);
+      if (findings[i].info.type == FileType::directory) game.note_folder(entries[i].path);
+    } else if (!entries[i].user && game.is_folder(parent_of(entries[i].path))) {
+      reachable.push_back(i);
+    }
+  }
+  parallel_for(context, (reachable.size() + kEntriesPerTask - 1) / kEntriesPerTask,
+               [&](size_t task, unsigned) {
+                 for (size_t i = task * kEntriesPerTask;
+                      i < std::min(reachable.size(), (task + 1) * kEntriesPerTask); ++i) {
+                   findings[reachable[i]].info = context.fs.info(paths.game(entries[reachable[i]].path));
+                 }
+               });
+  return findings;
+}
+
+}  // namespace
 
 bool LinkedFolders::covers(size_t entry, const FileInfo& info) {
   const std::string& path = entries_[entry].path;
@@ -21,19 +49,17 @@ bool LinkedFolders::covers(size_t entry, const FileInfo& info) {
 
 std::vector<Finding> inspect(Context& context, const InstallPaths& paths, const Manifest& manifest,
                              std::span<const Stamp> stamps, const DiskTraits& disk) {
-  GameFolder game(context.fs, paths);
   LinkedFolders linked(manifest);
-  std::vector<Finding> findings(manifest.entries.size());
+  std::vector<Finding> findings = look_up(context, paths, manifest.entries);
   for (size_t i = 0; i < findings.size(); ++i) {
-    context.check_cancelled();
     const Entry& entry = manifest.entries[i];
     Finding& finding = findings[i];
     finding.exact = entry.user;
     if (entry.user) continue;
-    const FileInfo& info = finding.info = game.info(entry.path);
+    const FileInfo& info = finding.info;
     if (entry.is_directory()) {
       finding.as_written = info.type == FileType::directory;
-      if (finding.as_written) game.note_folder(entry.path);
+
     } else if (entry.type == EntryType::link) {
       finding.as_written =
           info.type == FileType::link && context.fs.read_link(paths.game(entry.path)) == entry.link_target;

@@ -71,12 +71,19 @@ class Sync {
            goal_.state.previous->release == goal_.target->release;
   }
 
+  bool goes_back() const {
+    const std::optional<Offer>& installed = goal_.state.installed;
+    if (installed && goal_.target && installed->channel == goal_.target->channel)
+      return goal_.target->first_sequence < installed->first_sequence;
+    return returns_to_previous() && !goal_.state.rolled_back;
+  }
+
   State state_after_commit() const {
     State state = goal_.state;
     if (changes_release_) {
       state.previous = state.installed;
       // However it came about, so that `rollback` never leads to a release that was withdrawn.
-      state.rolled_back = returns_to_previous() && !state.rolled_back;
+      state.rolled_back = goes_back();
       state.staged.reset();
       state.stage_complete = false;
     }
@@ -158,6 +165,9 @@ class Sync {
   }
 
   void attempt(bool use_patches) {
+    // A commit that failed may have left chunks that it saved, and they may hold the last free space.
+    if (install_.state() && !options_.dry_run)
+      release_unused_space(fs_, paths_, install_.inventory().retained);
     load_installed();
     const Manifest nothing;
     const Manifest& manifest = installed_ ? installed_->manifest : nothing;
