@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tests.bench.archive import big_archive
 from tests.bench.behind import three_behind
 from tests.bench.cap import bandwidth_cap
+from tests.bench.compilers import other_compilers
 from tests.bench.corpus import PAIRS, Pair
 from tests.bench.patching import patch_applying, patch_making
 from tests.bench.published import Published
@@ -45,6 +46,7 @@ OWN_CASES = (
     OwnCase("small-files", "an install of 50,000 files beside cp", small_files),
     OwnCase("one-byte", "one byte changed among 50,000 files", one_byte),
     OwnCase("behind", "three releases behind", three_behind),
+    OwnCase("compilers", "point releases from other compilers", other_compilers),
     OwnCase("archive", "1% of a 3 GB archive overwritten", big_archive),
     OwnCase("cap", "the bandwidth cap", bandwidth_cap),
 )

@@ -1,5 +1,8 @@
 """What scripts and people rely on: exit codes, JSON, help and the log."""
 
+import contextlib
+import os
+import re
 import subprocess
 
 import pytest
@@ -98,3 +101,16 @@ def test_verbose_logs_one_line_for_each_step(installed, studio):
     assert logged_steps("-v") == steps
     studio.publish_revision("3")
     assert logged_steps() == []
+
+
+def test_a_terminal_gets_a_bar_with_the_rate_and_the_time_left(v1, game, studio, shoal, nginx):
+    screen, terminal = os.openpty()
+    command = [shoal.binary, "install", nginx.url, game.folder, "--trust", studio.public_key, "--limit", "2M"]
+    shown = b""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal) as process:
+        os.close(terminal)
+        with open(screen, "rb", buffering=0) as output, contextlib.suppress(OSError):  # EIO is a pty's end
+            while more := output.read(4096):
+                shown += more
+    assert process.returncode == 0
+    assert re.search(rb"downloading \[#+ *\] .+ of .+B/s, \d+:\d\d left", shown)

@@ -105,3 +105,8 @@ def test_the_auth_command_is_asked_again_when_its_token_expires(studio, game, st
     assert game.differences() == []
     asked = (tmp_path / "asked").read_text().split()
     assert signatures.refusals > 0 and len(asked) > 1 and set(asked) == {server.url}
+
+
+@pytest.mark.parametrize("typed", [f"http://user:ab/{TOKEN}@127.0.0.1/game", f"127.0.0.1/game?token={TOKEN}"])
+def test_a_mistyped_source_keeps_its_token_out_of_the_error(typed, game):
+    assert_keeps_the_secret(game.install(typed, expect=2))

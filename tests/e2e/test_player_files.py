@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.e2e.support.files import KIB, MIB, files_in, noise, overwrite, overwrite_unnoticed, write
+from tests.e2e.support.processes import launched_by
 from tests.e2e.support.roles import METADATA_BYTES, downloaded
 
 
@@ -148,3 +149,23 @@ def test_uninstall_leaves_nothing_of_an_untouched_game(installed, studio):
     installed.run("update")
     installed.run("uninstall")
     assert list(installed.folder.glob("*")) == []
+
+
+def test_a_link_in_place_of_a_folder_with_no_owned_files_stays(installed, studio, tmp_path):
+    write(tmp_path / "cloud/win.png", b"a picture")
+    (installed.folder / "screenshots").rmdir()
+    (installed.folder / "screenshots").symlink_to(tmp_path / "cloud")
+    studio.publish_revision("2")
+    for command in ["update", "verify", "repair", "rollback", "uninstall"]:
+        installed.run(command)
+        assert (installed.folder / "screenshots/win.png").read_bytes() == b"a picture", command
+
+
+def test_a_folder_on_another_mount_stops_an_update_before_any_change(installed, studio, v1):
+    studio.publish_revision("2")
+    bind = 'mount --bind "$0" "$0" && exec "$@"'
+    in_namespace = ["unshare", "--map-root-user", "--mount", "sh", "-c", bind, str(installed.folder / "data")]
+    result = launched_by(installed.shoal, *in_namespace).run("update", installed.folder, expect=5)
+    assert "another mount" in result.json["error"]
+    assert installed.status()["version"] == "1"
+    assert installed.differences(v1) == []

@@ -1,13 +1,14 @@
 """What a studio can publish, and what is refused."""
 
 import os
+import shutil
 import threading
 
 import pytest
 
 from tests.e2e.support.files import MIB, files_in, fingerprint, noise, overwrite_unnoticed, write
 from tests.e2e.support.processes import launched_by, program, unprivileged
-from tests.e2e.support.roles import METADATA_BYTES
+from tests.e2e.support.roles import METADATA_BYTES, Studio
 
 
 def assert_publishing_stops_at(name, studio):
@@ -139,3 +140,33 @@ def test_shoal_toml_names_the_title_and_marks_paths(place, studio, game, tmp_pat
 def test_a_misspelt_key_in_shoal_toml_stops_publishing(studio, v1):
     studio.configure('exlude = ["*.pdb"]')
     assert_publishing_stops_at("exlude", studio)
+
+
+def test_a_rotten_pack_is_not_passed_on_to_the_next_release(studio, v1, game):
+    overwrite_unnoticed(max(studio.objects(), key=lambda path: path.stat().st_size), MIB, b"rot")
+    studio.publish("1", expect=6)
+    studio.promote("1", "--channel", "beta", expect=6)
+    assert "damaged" in studio.publish_revision("2").stderr
+    game.install(studio.repository)
+    assert game.differences() == []
+
+
+def test_a_repository_that_lost_its_objects_goes_on_serving_its_installs(installed, studio):
+    shutil.rmtree(studio.repository / "objects")
+    assert "history" in studio.publish_revision("2").stderr
+    installed.run("update")
+    assert installed.differences() == []
+
+
+def test_a_new_key_takes_over_an_install_only_when_it_succeeds(studio, game, shoal, tmp_path):
+    studio.publish("1", "--title", "harbour")
+    studio.publish_revision("2")
+    game.install(studio.repository)
+    successor = Studio(shoal, tmp_path / "successor")
+    successor.publish("1", "--title", "harbour")
+
+    game.install(successor.repository, "--version", "typo", trust=successor.public_key, expect=8)
+    studio.publish_revision("3")
+    assert game.run("update").json["version"] == "3"
+    game.install(successor.repository, trust=successor.public_key)
+    assert game.differences(successor.build) == []

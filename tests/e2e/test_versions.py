@@ -1,5 +1,7 @@
 """Choosing what is installed, and when: pins, channels, dry runs, staging and leases."""
 
+import os
+
 from tests.e2e.support.files import MIB, fingerprint
 from tests.e2e.support.processes import background
 from tests.e2e.support.roles import METADATA_BYTES, downloaded
@@ -99,3 +101,30 @@ def test_a_running_game_keeps_its_release_and_passes_on_its_exit_code(installed,
         assert process.returncode == 42
     assert downloaded(installed.run("update")) < METADATA_BYTES
     assert installed.differences() == []
+
+
+def test_a_rollback_never_leads_to_a_version_that_the_studio_withdrew(studio, v1, game, nginx):
+    studio.publish_revision("2")
+    game.install(nginx.url)
+    studio.promote("1")
+    game.run("update")
+    game.run("rollback", expect=8)
+    assert game.differences(v1) == []
+
+
+def test_a_pin_follows_a_staged_switch_to_a_channel_with_its_own_build(studio, v1, game, nginx):
+    studio.publish_revision("1", "--channel", "beta")
+    game.install(nginx.url, "--version", "1")
+    game.run("update", "--channel", "beta", "--stage")
+    assert game.differences(v1) == []
+    assert game.run("update").json["pinned"]
+    assert game.differences() == []
+
+
+def test_a_game_that_outlives_its_launcher_keeps_the_lease(installed, studio, v1, tmp_path):
+    studio.publish_revision("2")
+    os.mkfifo(tmp_path / "quit")
+    installed.run("run", "--", "sh", "-c", 'timeout 60 cat "$0" >/dev/null 2>&1 &', tmp_path / "quit")
+    installed.run("update", expect=7)
+    assert installed.differences(v1) == []
+    (tmp_path / "quit").write_text("")
