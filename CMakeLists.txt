@@ -20,6 +20,7 @@ add_subdirectory(protocol)
 add_subdirectory(store)
 add_subdirectory(httpd)
 add_subdirectory(engine)
+add_subdirectory(tracker)
 add_subdirectory(clients)
 
 if(SHOAL_TESTS)

@@ -1,4 +1,4 @@
-shoal_layer(clients KNOWS engine store protocol)
+shoal_layer(clients KNOWS engine tracker httpd store protocol)
 target_link_libraries(shoal_clients PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(shoal_clients PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 

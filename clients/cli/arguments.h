@@ -1,11 +1,18 @@
 // The command line as it was typed.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 namespace shoal::cli {
+
+struct NetworkArguments {
+  std::vector<std::string> headers;
+  std::string auth_command;
+  std::string ca_file;
+  std::string limit;
+  double stall_seconds = 0;
+};
 
 struct Arguments {
   std::string command;
@@ -34,19 +41,13 @@ struct Arguments {
   std::string source;
   std::string trust;
   std::vector<std::string> mirrors;
-  std::vector<std::string> headers;
   std::vector<std::string> reuse;
-  std::string auth_command;
-  std::string ca_file;
-  std::string limit;
-  double stall_seconds = 0;
+  std::string node;
+  NetworkArguments network;
   bool dry_run = false;
   bool stage = false;
   bool discard_changes = false;
   std::vector<std::string> game_command;
 };
-
-// Returns the text to print instead if help or the version was asked for. Throws `usage`.
-std::optional<std::string> parse_arguments(int count, const char* const* words, Arguments& arguments);
 
 }  // namespace shoal::cli

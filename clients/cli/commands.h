@@ -1,17 +1,14 @@
-// Turns arguments into calls of the engine.
+// Each of these declares some commands, whose actions turn arguments into calls of the engine.
+// `arguments` must outlive `line`.
 #pragma once
 
-#include "clients/cli/arguments.h"
-#include "engine/runtime/context.h"
+#include "clients/cli/command_line.h"
 
 namespace shoal::cli {
 
-struct Outcome {
-  std::string output;
-  int exit_code = 0;
-};
-
-// Runs the command that `arguments` name, and throws what the engine throws.
-Outcome run_command(Context& context, const Arguments& arguments);
+void declare_studio_commands(CommandLine& line, Arguments& arguments);
+void declare_player_commands(CommandLine& line, Arguments& arguments);
+void declare_node_commands(CommandLine& line, Arguments& arguments);
+void declare_tracker_commands(CommandLine& line, Arguments& arguments);
 
 }  // namespace shoal::cli

@@ -16,11 +16,16 @@ Outcome failure(const Arguments& arguments, ErrorCode code, const std::string& m
 Outcome run(Context& context, int count, const char* const* words) {
   Arguments arguments;
   try {
-    if (auto help = parse_arguments(count, words, arguments)) return {std::move(*help)};
+    CommandLine line(arguments);
+    declare_studio_commands(line, arguments);
+    declare_player_commands(line, arguments);
+    declare_node_commands(line, arguments);
+    declare_tracker_commands(line, arguments);
+    const Action action = line.parse(count, words);
     if (arguments.threads > 0) context.threads = arguments.threads;
     cancel_on_signals(context);
     const Terminal terminal(context, arguments.verbose);
-    return run_command(context, arguments);
+    return action(context, arguments);
   } catch (const Error& error) {
     return failure(arguments, error.code(), error.what());
   } catch (const std::exception& error) {

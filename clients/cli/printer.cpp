@@ -1,24 +1,14 @@
 #include "clients/cli/printer.h"
 
-#include <nlohmann/json.hpp>
+#include <iostream>
+
+#include "clients/cli/json.h"
 
 namespace shoal::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr size_t kDearestFilesShown = 10;
 constexpr size_t kMostPathsShown = 50;
-
-std::string json_line(const Json& fields, bool ok = true) {
-  Json line{{"ok", ok}};
-  line.update(fields);
-  return line.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
-Json or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
 
 std::string count_of(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -131,22 +121,24 @@ std::string format_title(const Arguments& arguments, const std::string& title_fi
 
 std::string format_sync(const Arguments& arguments, const SyncReport& report) {
   if (arguments.json) {
-    return json_line(
-        {{"version", or_null(report.version)},
-         {"from_version", or_null(report.from_version)},
-         {"offered_version", or_null(report.offered_version)},
-         {"changed", report.changed},
-         {"staged", report.staged},
-         {"pinned", report.pinned},
-         {"dry_run", arguments.dry_run},
-         {"files_written", report.files_written},
-         {"bytes",
-          {{"origin", report.bytes_from_origin}, {"node", 0}, {"peers", 0}, {"reused", report.bytes_reused}}},
-         {"requests", report.requests},
-         {"download_bytes", report.download_planned},
-         {"disk_needed", report.disk_needed},
-         {"disk_free", report.disk_free},
-         {"displaced", to_json(report.displaced)}});
+    return json_line({{"version", or_null(report.version)},
+                      {"from_version", or_null(report.from_version)},
+                      {"offered_version", or_null(report.offered_version)},
+                      {"changed", report.changed},
+                      {"staged", report.staged},
+                      {"pinned", report.pinned},
+                      {"dry_run", arguments.dry_run},
+                      {"files_written", report.files_written},
+                      {"bytes",
+                       {{"origin", report.bytes_from_origin},
+                        {"node", report.bytes_from_node},
+                        {"peers", report.bytes_from_peers},
+                        {"reused", report.bytes_reused}}},
+                      {"requests", report.requests},
+                      {"download_bytes", report.download_planned},
+                      {"disk_needed", report.disk_needed},
+                      {"disk_free", report.disk_free},
+                      {"displaced", to_json(report.displaced)}});
   }
   std::string text = headline(arguments, report) + to_text(report.displaced);
   if (report.pinned && !report.version.empty() && !arguments.dry_run) {
@@ -222,6 +214,14 @@ std::string format_unpin(const Arguments& arguments, bool was_pinned) {
 std::string format_exit(const Arguments& arguments, int exit_code, const std::string& error) {
   if (!arguments.json) return "";
   return json_line({{"exit_code", exit_code}, {"error", or_null(error)}}, exit_code == 0);
+}
+
+void print_now(std::string_view text) {
+  std::cout << text << std::flush;
+}
+
+void print_listening(const std::string& url) {
+  print_now(fmt::format("listening on {}\n", url));
 }
 
 }  // namespace shoal::cli

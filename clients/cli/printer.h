@@ -20,4 +20,8 @@ std::string format_unpin(const Arguments& arguments, bool was_pinned);
 // For a command with nothing else to tell, or one that failed. Empty without --json.
 std::string format_exit(const Arguments& arguments, int exit_code, const std::string& error);
 
+// For a command that goes on running afterwards.
+void print_now(std::string_view text);
+void print_listening(const std::string& url);
+
 }  // namespace shoal::cli

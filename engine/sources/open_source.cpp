@@ -97,7 +97,7 @@ class SourceChain final : public Source {
         // The last source says why it failed; those before it pass on what they lack.
         const bool must_supply = &link == &links_.back() && !options.on_unusable;
         read_from(link, parts, wanted, accept, options, must_supply, failures);
-        if (wanted.empty()) return;
+        if (wanted.empty() || (options.is_moot && options.is_moot())) return;
         any_answered = true;
         failures.add(SourceFailure(false, fmt::format("{} has no good copy of {}", link.name,
                                                       object_path(parts[wanted.front()].object.id))));

@@ -23,6 +23,7 @@ struct NetworkOptions {
   std::string ca_file;            // certificates to trust in place of the system's
   // How long a request may bring no byte at all before it is dropped and tried again.
   std::chrono::milliseconds stall_timeout{15'000};
+  std::string node;  // a LAN cache node's URL, or empty
 };
 
 // Whether a location is a URL rather than a folder.

@@ -29,6 +29,9 @@ struct PartOptions {
   std::function<void(size_t index)> on_unusable;
   // Whether the parts' bytes are added to Context::progress.done as they arrive.
   bool counts_as_progress = false;
+  // If set, it is asked every few milliseconds on the calling thread, and once it says so the call may
+  // return with parts left unread.
+  std::function<bool()> is_moot;
 };
 
 class Source {
@@ -53,9 +56,14 @@ class Source {
   // Adds base URLs to try after the ones known so far. They get none of the host's credentials.
   virtual void add_mirrors(std::span<const std::string> urls) = 0;
 
+  // Tells which title the repository holds, which a node with many needs. May be repeated.
+  virtual void name_title(const std::string& /*title*/) {}
+
   // Bytes of successful replies' bodies so far, wasted ones included, and requests made.
   virtual uint64_t bytes_received() const = 0;
   virtual uint64_t requests_made() const = 0;
+  // The same for a LAN cache node, whose bytes the count above leaves out.
+  virtual uint64_t bytes_from_node() const { return 0; }
 };
 
 }  // namespace shoal

@@ -37,6 +37,7 @@ class Session {
     NetworkOptions network = options.network;
     network.ca_file = next.ca_file;
     source_ = open_source(context, locations, std::move(network));
+    if (!next.keys.title.empty()) source_->name_title(next.keys.title);
     source_->add_mirrors(next.title_urls);
     if (const auto channel = next.last_channel()) source_->add_mirrors(channel->mirrors);
   }
@@ -46,6 +47,7 @@ class Session {
 
   Channel check() {
     Channel channel = check_channel(context_, *source_, goal_.state);
+    source_->name_title(goal_.state.keys.title);
     source_->add_mirrors(channel.mirrors);
     is_checked_ = true;
     return channel;

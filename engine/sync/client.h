@@ -37,6 +37,8 @@ struct SyncReport {
   bool staged = false;   // whether a commit is still to come
   size_t files_written = 0;
   uint64_t bytes_from_origin = 0;
+  uint64_t bytes_from_node = 0;
+  uint64_t bytes_from_peers = 0;
   uint64_t bytes_reused = 0;  // of the release's plain size
   uint64_t requests = 0;
   uint64_t download_planned = 0;  // all that the origin sends for this plan, metadata included

@@ -45,6 +45,7 @@ class Sync {
       fail_for_space(error.what());
     }
     report_.bytes_from_origin = source_.bytes_received();
+    report_.bytes_from_node = source_.bytes_from_node();
     report_.requests = source_.requests_made();
     report_.displaced = install_.displaced();
     return std::move(report_);

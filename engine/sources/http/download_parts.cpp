@@ -48,7 +48,7 @@ class PartDownload {
   }
 
   void run() {
-    while (unsettled_ > 0 && !queue_.is_closed()) {
+    while (unsettled_ > 0 && !queue_.is_closed() && !(options_.is_moot && options_.is_moot())) {
       launch();
       if (unsettled_ == 0) break;
       client_.poll();

@@ -1,0 +1,134 @@
+#include "clients/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+namespace shoal::cli {
+namespace {
+
+constexpr const char* kOverview = R"(Examples:
+  shoal keygen studio.key
+  shoal publish build/ repo/ --key studio.key --version 1.0
+  shoal serve repo/ --listen 127.0.0.1:8080
+  shoal install http://127.0.0.1:8080 game/ --trust studio.key.pub
+  shoal update game/
+  shoal rollback game/
+
+Exit codes: 0 done, 1 a bug, 2 usage, 3 not trusted, 4 no source has the data, 5 disk,
+6 damage found, 7 busy, 8 no such release, 130 cancelled.
+`shoal COMMAND --help` tells more.)";
+
+// An empty value is nearly always a shell variable that was not set.
+std::string refuse_empty(const std::string& typed) {
+  return typed.empty() ? "it is empty" : "";
+}
+
+Action print(std::string text) {
+  return [text = std::move(text)](Context&, const Arguments&) { return Outcome{text}; };
+}
+
+}  // namespace
+
+Command& Command::text(const char* name, std::string& value, const char* help) {
+  app_->add_option(name, value, help)->check(refuse_empty);
+  return *this;
+}
+
+Command& Command::required(const char* name, std::string& value, const char* help) {
+  app_->add_option(name, value, help)->check(refuse_empty)->required();
+  return *this;
+}
+
+Command& Command::choice(const char* name, std::string& value, std::vector<std::string> choices,
+                         const char* help) {
+  app_->add_option(name, value, help)->transform(CLI::IsMember(std::move(choices), CLI::ignore_case));
+  return *this;
+}
+
+Command& Command::repeated(const char* name, std::vector<std::string>& values, const char* help) {
+  app_->add_option(name, values, help)->allow_extra_args(false)->type_name("TEXT");
+  return *this;
+}
+
+Command& Command::words(const char* name, std::vector<std::string>& values, const char* help) {
+  app_->add_option(name, values, help)->required();
+  return *this;
+}
+
+Command& Command::number(const char* name, double& value, double least, double most, const char* help) {
+  app_->add_option(name, value, help)->type_name("NUMBER")->check([least, most](const std::string& typed) {
+    double number = 0;
+    const bool fits = CLI::detail::lexical_cast(typed, number) && number >= least && number <= most;
+    return fits ? std::string() : fmt::format("'{}' is not a number from {} to {}", typed, least, most);
+  });
+  return *this;
+}
+
+Command& Command::flag(const char* name, bool& value, const char* help) {
+  app_->add_flag(name, value, help);
+  return *this;
+}
+
+CommandLine::CommandLine(Arguments& arguments)
+    : arguments_(arguments),
+      app_(std::make_unique<CLI::App>("Shoal makes a folder equal to a signed release, for the fewest bytes.",
+                                      "shoal")) {
+  app_->footer(kOverview);
+  app_->set_version_flag("--version", "shoal " SHOAL_VERSION);
+  app_->require_subcommand(0, 1);
+  add_common(*app_);
+}
+
+CommandLine::~CommandLine() = default;
+
+void CommandLine::add_common(CLI::App& app) {
+  app.add_flag("--json", arguments_.json, "End standard output with one line of JSON");
+  app.add_flag("-v,--verbose", arguments_.verbose, "Log each step to standard error");
+  app.add_option("--threads", arguments_.threads, "Threads to use (default: one a core, up to 12)")
+      ->check(CLI::Range(1, 256));
+}
+
+Command CommandLine::add(const char* name, const char* summary, std::string_view examples, Action action) {
+  names_.emplace_back(name);
+  actions_.push_back(std::move(action));
+  CLI::App& command = *app_->add_subcommand(name, summary);
+  std::string footer = "Examples:";
+  for (const std::string_view example : split(examples, '\n'))
+    footer += fmt::format("\n  shoal {} {}", name, example);
+  command.footer(footer);
+  add_common(command);
+  return Command(command);
+}
+
+void CommandLine::fail_without_command(const std::vector<std::string>& words) const {
+  if (words.empty()) fail(ErrorCode::usage, "name a command; see `shoal --help`");
+  const std::string_view closest = closest_word(words.front(), names_);
+  fail(ErrorCode::usage, "'{}' is not a command; {}", words.front(),
+       closest.empty() ? "see `shoal --help`" : fmt::format("did you mean '{}'?", closest));
+}
+
+Action CommandLine::parse(int count, const char* const* words) {
+  // CLI11 would read a game's argument like [a,b] as a list, so it sees only the first word after "--".
+  const char* const* end = words + count;
+  const char* const* dashes = std::find(words, end, std::string_view("--"));
+  const bool starts_game = end - dashes > 1 && std::find(words, dashes, std::string_view("run")) != dashes;
+  // Known before parsing, so that a usage error is reported in JSON too.
+  arguments_.json = std::find(words, dashes, std::string_view("--json")) != dashes;
+  try {
+    app_->parse(starts_game ? static_cast<int>(dashes - words) + 2 : count, words);
+  } catch (const CLI::CallForVersion& version) {
+    return print(std::string(version.what()) + "\n");
+  } catch (const CLI::CallForHelp&) {
+    return print(app_->help());
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app_->get_subcommands();
+    if (commands.empty()) fail_without_command(app_->remaining());
+    fail(ErrorCode::usage, "{}; see `shoal {} --help`", error.what(), commands.front()->get_name());
+  }
+  if (app_->get_subcommands().empty()) fail_without_command({});
+  arguments_.command = app_->get_subcommands().front()->get_name();
+  if (starts_game && arguments_.command == "run")
+    arguments_.game_command.insert(arguments_.game_command.end(), dashes + 2, end);
+  return actions_[static_cast<size_t>(std::ranges::find(names_, arguments_.command) - names_.begin())];
+}
+
+}  // namespace shoal::cli

@@ -1,0 +1,7 @@
+#include "clients/cli/commands.h"
+
+namespace shoal::cli {
+
+void declare_node_commands(CommandLine& /*line*/, Arguments& /*arguments*/) {}
+
+}  // namespace shoal::cli

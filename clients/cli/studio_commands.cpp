@@ -1,0 +1,140 @@
+#include "clients/cli/commands.h"
+#include "clients/cli/printer.h"
+#include "clients/cli/typed_file.h"
+#include "engine/origin/origin.h"
+#include "engine/publish/keygen.h"
+
+namespace shoal::cli {
+namespace {
+
+std::string channel_or(const std::string& typed, std::string_view otherwise) {
+  return typed.empty() ? std::string(otherwise) : to_channel_name(typed);
+}
+
+OfferRequest offer_request(const Arguments& arguments) {
+  return {.repository = to_path(arguments.repository),
+          .key = read_typed_file(arguments.key, PrivateKey::from_pem),
+          .version = arguments.version,
+          .channel = channel_or(arguments.channel, kDefaultChannel),
+          .effort = arguments.effort == "fast"  ? Effort::fast
+                    : arguments.effort == "max" ? Effort::max
+                                                : Effort::normal,
+          .make_patch = !arguments.no_patch};
+}
+
+// One that is ignored would publish what it excludes, so the name matches in any letter case.
+Path find_config(FileSystem& fs, const Path& build) {
+  for (const Path& folder : {fs.resolve(build), fs.resolve(".")}) {
+    std::vector<std::string> names;
+    catch_error(ErrorCode::disk, [&] { names = fs.list(folder); });
+    std::ranges::sort(names, std::greater());
+    for (const std::string& name : names) {
+      if (fold_case(printable(name)) == kConfigName) return folder / name;
+    }
+  }
+  return {};
+}
+
+BuildRequest build_request(Context& context, const Arguments& arguments) {
+  BuildRequest build{.folder = to_path(arguments.folder)};
+  build.config_file =
+      arguments.config.empty() ? find_config(context.fs, build.folder) : to_path(arguments.config);
+  if (!build.config_file.empty()) {
+    build.config = read_typed_file(to_utf8(build.config_file), parse_publish_config);
+    context.log(LogLevel::step, "config read path={}", to_utf8(build.config_file));
+  }
+  if (!arguments.title.empty()) build.config.title = arguments.title;
+  for (const std::string& pair : arguments.meta) {
+    const size_t equals = pair.find('=');
+    if (equals == std::string::npos ||
+        !build.meta.emplace(pair.substr(0, equals), pair.substr(equals + 1)).second) {
+      fail(ErrorCode::usage, "--meta '{}' is not KEY=VALUE with a new KEY", pair);
+    }
+  }
+  return build;
+}
+
+Outcome run_keygen(Context& context, const Arguments& arguments) {
+  write_new_key(context.fs, to_path(arguments.key), to_path(arguments.key + ".pub"));
+  return {format_keygen(arguments, arguments.key + ".pub")};
+}
+
+Outcome run_publish(Context& context, const Arguments& arguments) {
+  return {format_publish(arguments,
+                         publish(context, offer_request(arguments), build_request(context, arguments)))};
+}
+
+Outcome run_promote(Context& context, const Arguments& arguments) {
+  return {format_publish(arguments,
+                         promote(context, offer_request(arguments), channel_or(arguments.from_channel, "")))};
+}
+
+Outcome run_diff(Context& context, const Arguments& arguments) {
+  return {format_diff(arguments,
+                      diff_versions(context, to_path(arguments.repository), channel_or(arguments.channel, ""),
+                                    arguments.from_version, arguments.version))};
+}
+
+Outcome run_title(Context& context, const Arguments& arguments) {
+  const KeySet keys = read_repository_keys(context, to_path(arguments.repository));
+  return {format_title(arguments, format_title_file(keys, arguments.urls))};
+}
+
+Outcome run_serve(Context& context, const Arguments& arguments) {
+  serve_repository(context, to_path(arguments.repository), arguments.listen, print_listening);
+  return {format_exit(arguments, 0, "")};
+}
+
+Command& with_repository(Command& command, Arguments& to) {
+  return command.required("REPO", to.repository, "The repository folder");
+}
+
+Command& with_signing(Command& command, Arguments& to) {
+  return command.required("--key", to.key, "The private key, as a PEM file")
+      .text("--channel", to.channel, "The channel that gets the release (default: stable)")
+      .choice("--effort", to.effort, {"fast", "default", "max"}, "Time to spend on making downloads small")
+      .flag("--no-patch", to.no_patch, "Make no patch from the channel's last release");
+}
+
+}  // namespace
+
+void declare_studio_commands(CommandLine& line, Arguments& to) {
+  line.add("keygen", "Make a signing key, KEY, and its public half, KEY.pub", "studio.key", run_keygen)
+      .required("KEY", to.key, "The file to write; never overwritten");
+
+  Command publish =
+      line.add("publish", "Add a build to a repository as a signed release",
+               "build/ repo/ --key studio.key --version 1.0\n"
+               "build/ repo/ --key studio.key --version 1.1-rc1 --channel beta --meta notes='Fixes saving'",
+               run_publish);
+  with_repository(publish.required("DIR", to.folder, "The build"), to)
+      .required("--version", to.version, "The release's name; it never changes");
+  with_signing(publish, to)
+      .text("--config", to.config, "Settings (default: shoal.toml in DIR, or else in this folder)")
+      .text("--title", to.title, "The title of a new repository")
+      .repeated("--meta", to.meta, "KEY=VALUE to sign with the release; may be repeated");
+
+  Command promote = line.add(
+      "promote", "Offer a published version on a channel",
+      "repo/ 1.1 --key studio.key --from beta --channel stable\nrepo/ 1.0 --key studio.key", run_promote);
+  with_repository(promote, to)
+      .required("VERSION", to.version, "The version to offer; an older one rolls players back");
+  with_signing(promote, to).text("--from", to.from_channel, "The channel to take it from (default: any)");
+
+  Command diff =
+      line.add("diff", "Tell what an update downloads, and which files cost most", "repo/ 1.0 1.1", run_diff);
+  with_repository(diff, to)
+      .required("FROM", to.from_version, "The version that players have")
+      .required("TO", to.version, "The version that they get")
+      .text("--channel", to.channel, "The channel to look in (default: any)");
+
+  Command title = line.add("title", "Print a repository's title file, for --trust",
+                           "repo/ --url https://cdn.example.com/game > game.title", run_title);
+  with_repository(title, to).repeated("--url", to.urls, "A public URL of the repository; may be repeated");
+
+  Command serve =
+      line.add("serve", "Serve a repository over HTTP", "repo/ --listen 127.0.0.1:8080", run_serve);
+  with_repository(serve, to).required("--listen", to.listen, "host:port; port 0 takes a free one");
+}
+
+}  // namespace shoal::cli
