@@ -10,18 +10,7 @@ from urllib.parse import urlsplit
 
 from tests.bench.folders import CheckFailed, require_equal
 from tests.bench.workspace import Cost, Workspace
-from tests.harness.nginx import Nginx
-
-# nginx holds a request without a password on a timer, and then serves it after all, ranges included.
-DELAY_CONFIG = """
-location / {{
-    auth_basic delay;
-    auth_basic_user_file /dev/null;
-    auth_delay {milliseconds}ms;
-    error_page 401 = @files;
-}}
-location @files {{ }}
-"""
+from tests.harness.nginx import Nginx, delay_config
 
 
 @dataclass(frozen=True)
@@ -67,7 +56,7 @@ class Origin:
 def serve(work: Workspace, repository: Path, delay_ms: int = 0) -> Iterator[Origin]:
     root = work.new_path()
     root.mkdir()
-    with Nginx(root, work.folder, DELAY_CONFIG.format(milliseconds=delay_ms) if delay_ms else "") as nginx:
+    with Nginx(root, work.folder, delay_config(delay_ms)) as nginx:
         _require_delay(nginx.url, delay_ms)
         origin = Origin(work, nginx, root / "game")
         origin.offer(repository)

@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 from tests.e2e.support.faulty_server import FaultyServer
-from tests.e2e.support.processes import HANG_SECONDS
+from tests.e2e.support.processes import HANG_SECONDS, skip_or_fail
 from tests.e2e.support.roles import Game, Studio
+from tests.harness.cdn import Cdn
 from tests.harness.cli import Shoal
+from tests.harness.network import Network, NetworkUnavailable
 from tests.harness.nginx import Nginx
 
 BINARY = Path(os.environ.get("SHOAL", Path(__file__).parents[2] / "build/bin/shoal")).resolve()
@@ -86,3 +88,24 @@ def installed(v1, game, nginx):
     game.install(nginx.url)
     nginx.take_log()
     return game
+
+
+@pytest.fixture
+def network(tmp_path, cleanup):
+    """No hosts yet, and no way out."""
+    try:
+        return cleanup.enter_context(Network(tmp_path))
+    except NetworkUnavailable as error:
+        skip_or_fail(str(error))
+
+
+@pytest.fixture
+def internet(network):
+    """A subnet beyond the router, with addresses that are not private."""
+    return network.subnet("198.51.100.0/24")
+
+
+@pytest.fixture
+def cdn(internet, studio):
+    """The studio's repository on a host of `internet`."""
+    return Cdn(internet.host(), studio.repository)

@@ -1,4 +1,4 @@
-"""Stock nginx on loopback, with a log that tells what a client really downloaded."""
+"""Stock nginx, with a log that tells what a client really downloaded."""
 
 import json
 import os
@@ -11,13 +11,13 @@ from pathlib import Path
 
 from tests.harness.servers import LOOPBACK, free_ports, stop, wait_until_listening
 
-# One worker keeps the log in order, which take_log relies on.
 CONFIG = """
 daemon off;
 {user}
-worker_processes 1;
+worker_processes {workers};
+worker_rlimit_nofile 4096;
 pid nginx.pid;
-events {{ worker_connections 1024; }}
+events {{ worker_connections 4096; }}
 http {{
     sendfile on;
     default_type application/octet-stream;
@@ -43,6 +43,17 @@ http {{
 }}
 """
 
+# nginx holds a request without a password on a timer, and then serves it after all, ranges included.
+DELAY_CONFIG = """
+location / {{
+    auth_basic delay;
+    auth_basic_user_file /dev/null;
+    auth_delay {milliseconds}ms;
+    error_page 401 = @files;
+}}
+location @files {{ }}
+"""
+
 
 @dataclass(frozen=True)
 class Request:
@@ -56,8 +67,52 @@ def quoted(path: Path) -> str:
     return '"' + str(path.resolve()).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
+def delay_config(milliseconds: int) -> str:
+    """For a server block: holds up each request."""
+    return DELAY_CONFIG.format(milliseconds=milliseconds) if milliseconds else ""
+
+
+def configure(
+    home: Path, root: Path, listen: str, control_address: str, extra_config: str = "", http_config: str = "",
+    workers: int = 1,
+) -> list[str]:
+    """Writes a configuration into the folder `home`, and gives the command that runs it."""
+    program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+    if program is None:
+        raise FileNotFoundError("nginx is missing: install the nginx-light package")
+    config = CONFIG.format(
+        # Root's workers would otherwise run as nobody, who cannot read private temporary folders.
+        user="user root;" if os.geteuid() == 0 else "",
+        workers=workers,
+        http_config=http_config,
+        control_address=control_address,
+        listen=listen,
+        root=quoted(root),
+        extra_config=extra_config,
+    )
+    (home / "nginx.conf").write_text(config, encoding="utf-8")
+    return [program, "-p", str(home), "-c", "nginx.conf", "-e", str(home / "error.log")]
+
+
+class RequestLog:
+    """nginx logs a request after its last byte. Once a sole worker answers a later one, the line is there."""
+
+    def __init__(self, home: Path) -> None:
+        self._path = home / "access.log"
+        self._offset = 0
+
+    def take(self) -> list[Request]:
+        """The lines since the last call."""
+        with self._path.open("rb") as log:
+            log.seek(self._offset)
+            lines = [line for line in log if line.endswith(b"\n")]
+        self._offset += sum(map(len, lines))
+        entries = (json.loads(line.decode(errors="replace")) for line in lines)
+        return [Request(entry["path"], int(entry["status"]), entry["body_bytes"]) for entry in entries]
+
+
 class Nginx:
-    """Serves `root` at `url` while the context is open. Its own files go to a new folder in `scratch`.
+    """Serves `root` on loopback while the context is open. Its own files go to a new folder in `scratch`.
 
     `extra_config` goes into the server block and `http_config` into the http block. With `tls`, it speaks
     HTTPS, and `extra_config` must name the certificate.
@@ -68,31 +123,17 @@ class Nginx:
     ) -> None:
         self._scratch = scratch
         self._port, self._control_port = free_ports(2)
-        self._log_offset = 0
         self.url = f"{'https' if tls else 'http'}://{LOOPBACK}:{self._port}"
-        self._config = CONFIG.format(
-            # Root's workers would otherwise run as nobody, who cannot read private temporary folders.
-            user="user root;" if os.geteuid() == 0 else "",
-            http_config=http_config,
-            control_address=f"{LOOPBACK}:{self._control_port}",
-            listen=f"{LOOPBACK}:{self._port}{' ssl' if tls else ''}",
-            root=quoted(root),
-            extra_config=extra_config,
-        )
+        listen = f"{LOOPBACK}:{self._port}{' ssl' if tls else ''}"
+        self._settings = (root, listen, f"{LOOPBACK}:{self._control_port}", extra_config, http_config)
 
     def __enter__(self) -> "Nginx":
-        program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-        if program is None:
-            raise FileNotFoundError("nginx is missing: install the nginx-light package")
         self._scratch.mkdir(parents=True, exist_ok=True)
         self._home = Path(tempfile.mkdtemp(prefix="nginx-", dir=self._scratch)).resolve()
-        (self._home / "nginx.conf").write_text(self._config, encoding="utf-8")
-        errors = self._home / "error.log"
-        self._process = subprocess.Popen(
-            [program, "-p", self._home, "-c", "nginx.conf", "-e", errors], stdin=subprocess.DEVNULL
-        )
+        self._log = RequestLog(self._home)
+        self._process = subprocess.Popen(configure(self._home, *self._settings), stdin=subprocess.DEVNULL)
         if not wait_until_listening(self._process, self._port):
-            raise RuntimeError(f"nginx did not start: {errors.read_text()}")
+            raise RuntimeError(f"nginx did not start: {(self._home / 'error.log').read_text()}")
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -101,16 +142,7 @@ class Nginx:
 
     def take_log(self) -> list[Request]:
         """The requests that ended since the last call."""
-        self._wait_for_worker()
-        with (self._home / "access.log").open("rb") as log:
-            log.seek(self._log_offset)
-            lines = [line for line in log if line.endswith(b"\n")]
-        self._log_offset += sum(map(len, lines))
-        entries = (json.loads(line.decode(errors="replace")) for line in lines)
-        return [Request(entry["path"], int(entry["status"]), entry["body_bytes"]) for entry in entries]
-
-    def _wait_for_worker(self) -> None:
-        """nginx logs a request after its last byte. Once it answers a later one, that line is written."""
         with socket.create_connection((LOOPBACK, self._control_port)) as connection:
             connection.sendall(b"GET / HTTP/1.0\r\n\r\n")
             connection.recv(1)
+        return self._log.take()
