@@ -1,11 +1,12 @@
 #include "engine/sources/open_source.h"
 
 #include <mutex>
-#include <numeric>
 
 #include "engine/sources/folder_source.h"
 #include "engine/sources/http/http_source.h"
+#include "engine/sources/node_first.h"
 #include "engine/sources/refusal.h"
+#include "engine/sources/remaining_parts.h"
 #include "store/files.h"
 
 namespace shoal {
@@ -88,25 +89,32 @@ class SourceChain final : public Source {
   void read_parts(std::span<const Part> parts, const AcceptPart& accept,
                   const PartOptions& options) override {
     if (links_.size() == 1) return links_.front().source->read_parts(parts, accept, options);
-    std::vector<size_t> wanted(parts.size());
-    std::iota(wanted.begin(), wanted.end(), size_t{0});
+    RemainingParts remaining(parts);
     Failures failures;
+    const auto accept_and_note = [&](size_t index, ByteView bytes, unsigned worker) {
+      try {
+        accept(index, bytes, worker);
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::untrusted) failures.add(error);
+        throw;
+      }
+    };
     bool any_answered = false;
     for (const Link& link : links_) {
       try {
         // The last source says why it failed; those before it pass on what they lack.
         const bool must_supply = &link == &links_.back() && !options.on_unusable;
-        read_from(link, parts, wanted, accept, options, must_supply, failures);
-        if (wanted.empty() || (options.is_moot && options.is_moot())) return;
+        remaining.read_from(*link.source, accept_and_note, options, must_supply);
+        if (remaining.empty() || (options.is_moot && options.is_moot())) return;
         any_answered = true;
         failures.add(SourceFailure(false, fmt::format("{} has no good copy of {}", link.name,
-                                                      object_path(parts[wanted.front()].object.id))));
+                                                      object_path(remaining.first().object.id))));
       } catch (const SourceFailure& failure) {
         failures.add(failure);
       }
     }
     if (!options.on_unusable || !any_answered) failures.throw_if_any();
-    for (const size_t index : wanted) options.on_unusable(index);
+    remaining.report_unusable(options);
   }
 
   void add_mirrors(std::span<const std::string> urls) override {
@@ -131,33 +139,6 @@ class SourceChain final : public Source {
     links_.insert(links_.begin() + static_cast<ptrdiff_t>(position), std::move(link));
   }
 
-  // Takes out of `wanted` what `link` supplies, even if it then throws.
-  static void read_from(const Link& link, std::span<const Part> parts, std::vector<size_t>& wanted,
-                        const AcceptPart& accept, PartOptions options, bool must_supply, Failures& failures) {
-    static constexpr size_t kAccepted = ~size_t{0};
-    std::vector<Part> asked;
-    asked.reserve(wanted.size());
-    for (const size_t index : wanted) asked.push_back(parts[index]);
-    options.on_unusable = nullptr;
-    if (!must_supply) options.on_unusable = [](size_t) {};
-    const auto accept_and_note = [&](size_t index, ByteView bytes, unsigned worker) {
-      try {
-        accept(wanted[index], bytes, worker);
-        wanted[index] = kAccepted;
-      } catch (const Error& error) {
-        if (error.code() == ErrorCode::untrusted) failures.add(error);
-        throw;
-      }
-    };
-    try {
-      link.source->read_parts(asked, accept_and_note, options);
-    } catch (const SourceFailure&) {
-      std::erase(wanted, kAccepted);
-      throw;
-    }
-    std::erase(wanted, kAccepted);
-  }
-
   uint64_t sum_of(uint64_t (Source::*count)() const) const {
     uint64_t sum = 0;
     for (const Link& link : links_) sum += (*link.source.*count)();
@@ -175,7 +156,11 @@ class SourceChain final : public Source {
 std::unique_ptr<Source> open_source(Context& context, std::span<const std::string> locations,
                                     NetworkOptions options) {
   if (locations.empty()) fail(ErrorCode::usage, "there is no source; give a URL or a repository folder");
-  return std::make_unique<SourceChain>(context, locations, std::move(options));
+  const auto open_origin = [&](NetworkOptions network) -> std::unique_ptr<Source> {
+    return std::make_unique<SourceChain>(context, locations, std::move(network));
+  };
+  if (options.node.empty()) return open_origin(std::move(options));
+  return open_node_first(context, std::move(options), open_origin);
 }
 
 }  // namespace shoal

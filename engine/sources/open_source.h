@@ -24,6 +24,8 @@ struct NetworkOptions {
   // How long a request may bring no byte at all before it is dropped and tried again.
   std::chrono::milliseconds stall_timeout{15'000};
   std::string node;  // a LAN cache node's URL, or empty
+  // If set, it is called every few milliseconds while a call uses the network, and may throw to end the call.
+  std::function<void()> on_wait;
 };
 
 // Whether a location is a URL rather than a folder.
@@ -33,7 +35,8 @@ bool is_url(std::string_view location);
 std::string redacted(std::string_view location);
 
 // A source over `locations`, the origin first and then its mirrors; each is an http(s) URL or a repository
-// folder. Makes no request yet. `context` must outlive it. Throws `usage` for a malformed location or header.
+// folder. With a node, it behaves as open_node_first() says. Makes no request yet. `context` must outlive it.
+// Throws `usage` for a malformed location or header.
 std::unique_ptr<Source> open_source(Context& context, std::span<const std::string> locations,
                                     NetworkOptions options);
 

@@ -74,6 +74,16 @@ bool is_host(std::string_view host) {
 
 }  // namespace
 
+std::string to_path_segment(std::string_view text) {
+  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
+  std::string segment;
+  for (const char letter : text) {
+    const bool is_plain = kPlain.find(letter) != kNowhere && !(letter == '.' && segment.empty());
+    segment += is_plain ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<uint8_t>(letter));
+  }
+  return segment;
+}
+
 std::string ascii_lower(std::string_view text) {
   std::string lower(text.size(), ' ');
   std::ranges::transform(text, lower.begin(), [](char letter) {

@@ -28,6 +28,9 @@ struct Url {
   std::string shown() const { return scheme + "://" + host + path; }
 };
 
+// `text` as one segment of a path, whatever bytes it holds.
+std::string to_path_segment(std::string_view text);
+
 // `text` with its ASCII letters in lower case.
 std::string ascii_lower(std::string_view text);
 

@@ -72,6 +72,11 @@ class CurlTransfer final : public HttpTransfer {
     }
     set(CURLOPT_URL, url_.c_str());
     set(CURLOPT_HTTPHEADER, headers_.get());
+    if (request.body) {
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
+      set(CURLOPT_COPYPOSTFIELDS, request.body->data());
+    }
+    if (!session.options.use_proxy) set(CURLOPT_PROXY, "");
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_USERAGENT, "Shoal");
     // Naming any encoding makes libcurl decode all that it knows.

@@ -27,6 +27,16 @@ std::optional<uint64_t> range_start(std::string_view content_range) {
   return start;
 }
 
+// The last number in it.
+std::optional<uint64_t> range_total(std::string_view content_range) {
+  const size_t slash = content_range.find('/');
+  if (slash == std::string_view::npos) return std::nullopt;
+  uint64_t total = 0;
+  const char* const end = content_range.data() + content_range.size();
+  if (std::from_chars(content_range.data() + slash + 1, end, total).ec != std::errc()) return std::nullopt;
+  return total;
+}
+
 }  // namespace
 
 Exchange::Exchange(WebClient& client, size_t mirror, Wish wish, Sink sink)
@@ -79,6 +89,10 @@ std::optional<uint64_t> Exchange::announced_size() const {
   return is_whole_file() && !head_.encoded ? head_.content_length : std::nullopt;
 }
 
+std::optional<uint64_t> Exchange::file_size() const {
+  return head_.status == 206 && !head_.encoded ? range_total(head_.content_range) : announced_size();
+}
+
 bool Exchange::on_head(const HttpHead& head) {
   if (over_) return false;
   last_heard_ = client_.reading_time();
@@ -88,7 +102,7 @@ bool Exchange::on_head(const HttpHead& head) {
     if (wish_.range) mirror_.honours_ranges = head.status == 206;
     return head.status == 200 || begin_range();
   }
-  if (is_redirect(head.status)) {
+  if (is_redirect(head.status) && client_.server_kind != ServerKind::node) {
     plan_redirect();
   } else {
     fault_ = judge_status();
@@ -101,6 +115,9 @@ Fault Exchange::judge_status() const {
   const int status = head_.status;
   const std::string reason = fmt::format("HTTP {}", status);
   if (status == 404 || status == 410) return {Kind::missing, reason + ", not found"};
+  if (status == 502 && client_.server_kind == ServerKind::node) {
+    return {Kind::missing, reason + ", the node cannot get it"};
+  }
   if (status == 401 || status == 403) {
     const bool may_change = mirror_.can_authorize || redirects_ > 0;
     const Kind kind = may_change ? Kind::denied : status == 403 ? Kind::missing : Kind::hopeless;

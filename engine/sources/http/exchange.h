@@ -40,6 +40,8 @@ class Exchange : private HttpReceiver {
   bool is_whole_file() const { return has_body_ && head_.status == 200; }
   // The size of the whole file, if the reply tells it.
   std::optional<uint64_t> announced_size() const;
+  // The same, from a reply with a range too.
+  std::optional<uint64_t> file_size() const;
 
  private:
   void send();

@@ -12,8 +12,15 @@ constexpr uint64_t kLargestStep = 256 * kKiB;
 // Time lost to a round trip or a busy processor is made up for, up to this much.
 constexpr auto kLargestCredit = 250ms;
 constexpr auto kSamplePeriod = 100ms;
+constexpr SteadyClock::duration kLongestTick = 25ms;
 
 }  // namespace
+
+SteadyClock::duration WaitClock::tick(SteadyClock::time_point now) {
+  waited_ += std::min(now - last_.value_or(now), kLongestTick);
+  last_ = now;
+  return waited_;
+}
 
 size_t RateLimit::step_size() const {
   return rate_ == 0 ? kLargestStep : std::clamp(rate_ / 20, kKiB, kLargestStep);

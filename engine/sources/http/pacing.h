@@ -2,12 +2,25 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 
 #include "protocol/bytes.h"
 
 namespace shoal {
 
 using SteadyClock = std::chrono::steady_clock;
+
+// Measures how long a caller has been waiting for someone else. A long gap between two ticks is the caller's
+// own doing, or its machine's, and counts for little.
+class WaitClock {
+ public:
+  // Returns the time so far.
+  SteadyClock::duration tick(SteadyClock::time_point now);
+
+ private:
+  std::optional<SteadyClock::time_point> last_;
+  SteadyClock::duration waited_{};
+};
 
 // Spaces bytes out so that they keep to a rate.
 class RateLimit {

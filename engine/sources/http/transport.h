@@ -10,10 +10,11 @@
 
 namespace shoal {
 
-// A GET.
+// A GET, or a POST if it has a body.
 struct HttpRequest {
   std::string url;
   std::vector<std::string> headers;  // "Name: value"
+  std::optional<std::string> body;
 };
 
 // A reply's status and headers. Absent ones are empty.
@@ -66,10 +67,11 @@ class HttpTransport {
 
 struct TransportOptions {
   std::string ca_file;
-  size_t read_size = 0;  // the most to take from a connection at once
+  size_t read_size = 0;   // the most to take from a connection at once
+  bool use_proxy = true;  // that the environment names
 };
 
-// A transport on libcurl, which takes proxies from the environment. Throws `unavailable` if it cannot start.
+// A transport on libcurl. Throws `unavailable` if it cannot start.
 std::unique_ptr<HttpTransport> open_curl_transport(TransportOptions options);
 
 }  // namespace shoal

@@ -5,16 +5,21 @@
 
 namespace shoal {
 
+// A LAN cache node is reached without a proxy, and may not send its clients elsewhere.
+enum class ServerKind { mirror, node };
+
 // What all requests of one HTTP source share. One thread at a time uses it.
 class WebClient {
  public:
   // The longest that any wait goes without looking for a cancel.
   static constexpr std::chrono::milliseconds kTick{10};
 
-  WebClient(Context& host, NetworkOptions network) : context(host), options(std::move(network)) {}
+  WebClient(Context& host, NetworkOptions network, ServerKind kind = ServerKind::mirror)
+      : context(host), options(std::move(network)), server_kind(kind) {}
 
   Context& context;
   const NetworkOptions options;
+  const ServerKind server_kind;
   Mirrors mirrors{context, options};
   RateLimit rate_limit{options.bytes_per_second};
   RequestWindow window;
@@ -36,7 +41,10 @@ class WebClient {
 
   // Opened at the first call, since a source may never need the network.
   HttpTransport& transport() {
-    if (!transport_) transport_ = open_curl_transport({options.ca_file, rate_limit.step_size()});
+    if (!transport_) {
+      transport_ =
+          open_curl_transport({options.ca_file, rate_limit.step_size(), server_kind != ServerKind::node});
+    }
     return *transport_;
   }
 
@@ -51,6 +59,7 @@ class WebClient {
   void poll() {
     transport().poll(kTick);
     context.check_cancelled();
+    if (options.on_wait) options.on_wait();
   }
 
  private:

@@ -1,0 +1,94 @@
+#include "engine/sources/http/node_source.h"
+
+#include "engine/sources/http/downloads.h"
+#include "engine/sources/http/node_watch.h"
+
+namespace shoal {
+namespace {
+
+// Parts that were wrong a second time, though the node was told of the first.
+constexpr unsigned kMostLies = 3;
+
+class NodeSource final : public Source {
+ public:
+  NodeSource(Context& context, Url url, const NetworkOptions& host)
+      : stall_timeout_(host.stall_timeout),
+        host_on_wait_(host.on_wait),
+        client_(context,
+                {.bytes_per_second = host.bytes_per_second,
+                 .ca_file = host.ca_file,
+                 .stall_timeout = NodeWatch::kLongestWait * host.stall_timeout,
+                 .on_wait = [this] { on_wait(); }},
+                ServerKind::node) {
+    client_.mirrors.add(std::move(url), false);
+    root_ = client_.mirrors[0].base.path;
+  }
+
+  bool read_file(const std::string& path, size_t max_size, Presence presence,
+                 const AcceptFile& accept) override {
+    begin_call();
+    return download_file(client_, path, max_size, presence, accept);
+  }
+
+  void read_parts(std::span<const Part> parts, const AcceptPart& accept,
+                  const PartOptions& options) override {
+    begin_call();
+    std::vector<uint8_t> refusals(parts.size());
+    const auto accept_and_count = [&](size_t index, ByteView bytes, unsigned worker) {
+      if (const auto refusal = refusal_from([&] { accept(index, bytes, worker); })) {
+        if (++refusals[index] == 2) ++lies_;
+        throw Error(*refusal);
+      }
+    };
+    PartOptions watched = options;
+    if (options.on_unusable) {
+      watched.on_unusable = [&](size_t index) {
+        watch_->suspect();
+        options.on_unusable(index);
+      };
+    }
+    download_parts(client_, parts, accept_and_count, watched);
+  }
+
+  void add_mirrors(std::span<const std::string> /*urls*/) override {}
+
+  void name_title(const std::string& title) override {
+    if (root_.find("/titles/") != std::string::npos) return;
+    client_.mirrors[0].base.path = root_ + "/titles/" + to_path_segment(title);
+  }
+
+  uint64_t bytes_received() const override { return client_.bytes_received; }
+  uint64_t requests_made() const override { return client_.requests_made; }
+
+ private:
+  void begin_call() {
+    client_.mirrors[0].failures = 0;
+    watch_ = std::make_unique<NodeWatch>(client_, stall_timeout_);
+  }
+
+  void on_wait() {
+    if (host_on_wait_) host_on_wait_();
+    if (lies_ >= kMostLies) throw SourceFailure(true, "it keeps sending wrong bytes");
+    watch_->check();
+  }
+
+  const std::chrono::milliseconds stall_timeout_;
+  const std::function<void()> host_on_wait_;
+  WebClient client_;
+  std::string root_;
+  std::atomic<unsigned> lies_{0};
+  std::unique_ptr<NodeWatch> watch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_node_source(Context& context, const NetworkOptions& host) {
+  std::optional<Url> url = Url::parse(host.node);
+  if (!url) {
+    fail(ErrorCode::usage, "'{}' is not a node's address; write it like http://10.0.0.2:8080, or 'auto'",
+         printable(redacted(host.node).substr(0, 200)));
+  }
+  return std::make_unique<NodeSource>(context, std::move(*url), host);
+}
+
+}  // namespace shoal
