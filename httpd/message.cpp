@@ -39,14 +39,16 @@ std::string_view Request::header(std::string_view lower_case_name) const {
   return found == headers.end() ? std::string_view() : found->value;
 }
 
+Response string_response(unsigned status, std::string content_type, std::string text) {
+  Response response{.status = status, .body = {0, text.size()}, .text = std::move(text)};
+  response.headers.reserve(2);
+  response.headers.push_back({"Content-Type", std::move(content_type)});
+  response.headers.push_back({"Cache-Control", "no-cache"});
+  return response;
+}
+
 Response text_response(unsigned status, std::string text) {
-  const Extent body{0, text.size()};
-  return {status,
-          {{"Content-Type", "text/plain; charset=utf-8"}, {"Cache-Control", "no-cache"}},
-          body,
-          [text = std::move(text)](uint64_t offset, MutableBytes to) {
-            std::memcpy(to.data(), &text[offset], to.size());
-          }};
+  return string_response(status, "text/plain; charset=utf-8", std::move(text));
 }
 
 Response content_response(const Request& request, uint64_t size, Response::Reader read) {

@@ -78,6 +78,10 @@ class File {
   // Makes the bytes at `offset` share storage with `extent` of `source`, which the same FileSystem opened.
   // Returns false where the disk cannot do so; the caller then writes them.
   virtual bool clone(File& /*source*/, Extent /*extent*/, uint64_t /*offset*/) { return false; }
+
+  // The operating system's handle, if there is one, so that a server can send bytes without copying them.
+  // It stays this object's, and closes with it.
+  virtual std::optional<intptr_t> native_handle() { return std::nullopt; }
 };
 
 // A held lock; it ends when destroyed, or with the process.

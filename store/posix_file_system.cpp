@@ -143,6 +143,8 @@ class PosixFile final : public File {
     return ::ioctl(file_.get(), FICLONERANGE, &range) == 0;
   }
 
+  std::optional<intptr_t> native_handle() override { return file_.get(); }
+
  private:
   std::string path_;
   Descriptor file_;
