@@ -10,6 +10,7 @@ import pytest
 from tests.e2e.support.faulty_server import FaultyServer
 from tests.e2e.support.processes import HANG_SECONDS, skip_or_fail
 from tests.e2e.support.roles import Game, Studio
+from tests.e2e.support.room import Room
 from tests.harness.cdn import Cdn
 from tests.harness.cli import Shoal
 from tests.harness.network import Network, NetworkUnavailable
@@ -109,3 +110,8 @@ def internet(network):
 def cdn(internet, studio):
     """The studio's repository on a host of `internet`."""
     return Cdn(internet.host(), studio.repository)
+
+
+@pytest.fixture
+def room(network, cdn, studio):
+    return Room(network, cdn, studio)

@@ -74,7 +74,7 @@ def delay_config(milliseconds: int) -> str:
 
 def configure(
     home: Path, root: Path, listen: str, control_address: str, extra_config: str = "", http_config: str = "",
-    workers: int = 1,
+    workers: str = "1",
 ) -> list[str]:
     """Writes a configuration into the folder `home`, and gives the command that runs it."""
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")

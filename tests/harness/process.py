@@ -17,6 +17,7 @@ from tests.harness.cli import CommandFailed
 PATIENCE_SECONDS = 120
 POLL_SECONDS = 0.01
 LOG_TAIL = 4000
+ENDED_YET = os.WEXITED | os.WNOHANG | os.WNOWAIT
 
 T = TypeVar("T")
 
@@ -52,7 +53,8 @@ class Process:
 
     @property
     def running(self) -> bool:
-        return self._popen.poll() is None
+        """An ended program is left a zombie, whose CPU time can still be read."""
+        return self._popen.returncode is None and not os.waitid(os.P_PID, self.id, ENDED_YET)
 
     @property
     def stdout(self) -> str:
@@ -113,16 +115,18 @@ class Process:
         self._popen.send_signal(signal.SIGCONT)
 
     def peak_memory(self) -> int:
-        """In bytes. Like cpu_seconds, it can be read only while the program runs."""
+        """In bytes. It can be read only while the program runs."""
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.id}/status").read_text())
         if peak is None:
             raise self._failure("it ended before its memory was read")
         return int(peak[1]) * 1024
 
     def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.id}/stat").read_text().rpartition(")")[2].split()
-        user, system = fields[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        """With that of its running children, such as nginx's workers. Read it before wait, stop or kill."""
+        children = Path(f"/proc/{self.id}/task/{self.id}/children").read_text().split()
+        stats = (Path(f"/proc/{member}/stat").read_text() for member in (self.id, *children))
+        ticks = sum(int(field) for stat in stats for field in stat.rpartition(")")[2].split()[11:13])
+        return ticks / os.sysconf("SC_CLK_TCK")
 
     def _read_output(self) -> None:
         assert self._popen.stdout is not None

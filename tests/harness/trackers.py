@@ -1,0 +1,50 @@
+"""Trackers on hosts of a test network."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import quote_from_bytes
+
+from tests.harness.cli import Shoal
+from tests.harness.network import Host
+from tests.harness.process import Process
+
+PORT = 6969
+
+
+@dataclass(frozen=True)
+class Tracker:
+    host: Host
+    process: Process
+
+    def url(self, scheme: str = "http") -> str:
+        return f"{scheme}://{self.host.address}:{PORT}/announce"
+
+    def wait_for_peers(self, info_hash: str, count: int = 1) -> None:
+        query = f"info_hash={quote_from_bytes(bytes.fromhex(info_hash))}"
+        scrape = f"http://{self.host.address}:{PORT}/scrape?{query}"
+
+        def known() -> int:
+            return sum(map(int, re.findall(rb"completei(\d+)e", self.host.request(scrape)[1])))
+
+        self.process.wait_until(lambda: known() >= count, f"{count} peers to announce")
+
+
+def shoal_tracker(host: Host, shoal: Shoal) -> Tracker:
+    process = host.start(*shoal.command("tracker", "--listen", f"{host.address}:{PORT}"))
+    process.wait_for("listening on")
+    return Tracker(host, process)
+
+
+def opentracker(host: Host, info_hashes: Sequence[str]) -> Tracker:
+    """Debian's build tracks only the torrents that it is given."""
+    home = host.folder / "opentracker"
+    home.mkdir()
+    (home / "allowed").write_text("".join(f"{info_hash}\n" for info_hash in info_hashes))
+    # Started by root, it reads the list as nobody.
+    home.chmod(0o755)
+    (home / "allowed").chmod(0o644)
+    process = host.start("opentracker", "-i", host.address, "-p", str(PORT), "-P", str(PORT), "-d", home,
+                         "-w", "allowed")
+    host.wait_for_port(process, PORT, "udp")
+    return Tracker(host, process)
