@@ -25,7 +25,8 @@ def parse_names() -> list[str]:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description="Measures Shoal against its targets; with no names, all of them.\n"
-        f"The corpus (9 GB) stays in {corpus.CORPUS}. A full run needs 25 GB more beside it.\n"
+        f"The corpus (9 GB) stays in {corpus.CORPUS}. A full run needs 25 GB more beside it,\n"
+        "and 11 GB in /dev/shm for crowds of players. "
         "The exit code is 1 if a case failed, but 0 if it only missed a target.",
         epilog=cases.help_text(),
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -35,7 +36,7 @@ def parse_names() -> list[str]:
     for name in names:
         if name not in cases.NAMES:
             parser.error(f"unknown name {name}; choose from {' '.join(cases.NAMES)}")
-    return names
+    return cases.expand_sets(names)
 
 
 def run_case(subject: str, name: str, rows: Iterator[Row]) -> Iterator[Row]:

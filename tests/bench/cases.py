@@ -8,9 +8,13 @@ from tests.bench.behind import three_behind
 from tests.bench.cap import bandwidth_cap
 from tests.bench.compilers import other_compilers
 from tests.bench.corpus import PAIRS, Pair
+from tests.bench.neighbours import bad_neighbours, good_neighbour
+from tests.bench.node_cold import cold_alone, cold_crowd, whole_event
+from tests.bench.node_warm import full_start, warm_throughput
 from tests.bench.patching import patch_applying, patch_making
 from tests.bench.published import Published
 from tests.bench.report import Row
+from tests.bench.rooms import hall, room_install, room_update
 from tests.bench.small_files import one_byte, small_files
 from tests.bench.speed import PAIRS_WITH_CASYNC_TARGETS, install_time, latency, publish_time
 from tests.bench.story import story
@@ -41,6 +45,13 @@ PAIR_CASES = (
     PairCase("latency", "an install with a delay on each request", latency),
     PairCase("patch", "CPU and memory to make the patch, beside hdiffz if it is on PATH", patch_making),
     PairCase("apply", "an update beside a fresh install", patch_applying),
+    PairCase("room", "16 peers install together, staggered, and with some killed", room_install, ("wz",)),
+    PairCase("room-update", "the same for an update", room_update, ("scripts", "wz")),
+    PairCase("neighbour", "an install from one seeder on the LAN", good_neighbour, ("wz",)),
+    PairCase("bad-peers", "absent, slow, lying or frozen peers; dead trackers", bad_neighbours, ("exe",)),
+    PairCase("node-warm", "a warm node's throughput beside nginx's", warm_throughput, ("wz",)),
+    PairCase("node-crowd", "50 clients install through a cold node", cold_crowd, ("wz",)),
+    PairCase("node-cold", "one client through a cold node, through nginx, and direct", cold_alone, ("wz",)),
 )
 OWN_CASES = (
     OwnCase("small-files", "an install of 50,000 files beside cp", small_files),
@@ -49,8 +60,19 @@ OWN_CASES = (
     OwnCase("compilers", "point releases from other compilers", other_compilers),
     OwnCase("archive", "1% of a 3 GB archive overwritten", big_archive),
     OwnCase("cap", "the bandwidth cap", bandwidth_cap),
+    OwnCase("hall", "64 peers install together", hall),
+    OwnCase("node-event", "500 clients on two subnets install through a cold node", whole_event),
+    OwnCase("node-start", "a node starts with a million objects", full_start),
 )
-NAMES = (*PAIR_NAMES, *(case.name for case in PAIR_CASES), *(case.name for case in OWN_CASES))
+SETS = {
+    "peers": ("room", "room-update", "hall", "neighbour", "bad-peers"),
+    "node": ("node-warm", "node-crowd", "node-event", "node-cold", "node-start"),
+}
+NAMES = (*PAIR_NAMES, *(case.name for case in PAIR_CASES), *(case.name for case in OWN_CASES), *SETS)
+
+
+def expand_sets(names: list[str]) -> list[str]:
+    return [member for name in names for member in SETS.get(name, (name,))]
 
 
 def cases_on(pair: Pair, names: list[str]) -> list[PairCase]:
@@ -72,4 +94,6 @@ def help_text() -> str:
         *(f"  {case.name:12} {case.summary}" for case in PAIR_CASES),
         "\ncases that bring their own data:",
         *(f"  {case.name:12} {case.summary}" for case in OWN_CASES),
+        "\nsets of cases:",
+        *(f"  {name:12} {' '.join(members)}" for name, members in SETS.items()),
     ])

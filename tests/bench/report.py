@@ -22,6 +22,10 @@ class Table(Enum):
     PUBLISH_TIME = "Time to publish"
     PATCH_COST = "Making and applying patches"
     NOTHING_TO_DO = "An update with nothing to do"
+    ROOMS = "Peers, with the origin capped at 12 MB/s in total"
+    BAD_PEERS = "Peers and trackers that fail"
+    TRACKER = "The tracker"
+    NODE = "The cache node"
     MEMORY = "Peak memory"
     DISK = "Disk use"
 
@@ -60,6 +64,7 @@ def markdown(rows: list[Row], machine: str) -> str:
     lines = [
         f"Measured on {machine}, with a warm page cache. MB is 10^6 bytes.",
         "Downloads are the body bytes in nginx's log, metadata included.",
+        "With peers or a node, each host is a network namespace, and the players' folders are on tmpfs.",
         f"Figures marked as recorded come from earlier runs of {RECORDED_PEERS}.",
     ]
     for table in Table:

@@ -32,7 +32,7 @@ class Workspace:
         self.folder = folder
         self.key = folder / "key"
         self.public_key = folder / "key.pub"
-        self._binary = binary
+        self.program = Shoal(binary)
         self._numbers = itertools.count()
         self._usage = folder / "usage"
         # Through GNU time, because a child of this process would start with this process's peak memory.
@@ -53,7 +53,7 @@ class Workspace:
 
     def shoal(self, *args: str | Path, wrapper: Sequence[str] = ()) -> Cost:
         os.sync()
-        result = Shoal(self._binary, launcher=[*self._meter, *wrapper]).run(*args, cwd=self.folder)
+        result = Shoal(self.program.binary, launcher=[*self._meter, *wrapper]).run(*args, cwd=self.folder)
         return self._cost(result.seconds, result.json)
 
     def publish(self, build: Path, repository: Path, version: int, *options: str) -> Cost:
