@@ -4,6 +4,15 @@
 #include "protocol/wire.h"
 
 namespace shoal {
+namespace {
+
+std::vector<std::string> urls_in(const google::protobuf::RepeatedPtrField<std::string>& urls) {
+  require_valid(column_length("channel", urls) <= limits::kMirrors, "channel");
+  for (const std::string& url : urls) require_valid(url.size() <= limits::kUrlSize, "channel");
+  return {urls.begin(), urls.end()};
+}
+
+}  // namespace
 
 Bytes sign_channel(const Channel& channel, const std::string& name, const std::string& title,
                    const PrivateKey& key) {
@@ -12,6 +21,8 @@ Bytes sign_channel(const Channel& channel, const std::string& name, const std::s
   message.set_sequence(channel.position.sequence);
   for (const Offer& offer : channel.offers) to_wire(offer, message.add_offers());
   for (const std::string& mirror : channel.mirrors) message.add_mirrors(mirror);
+  for (const std::string& tracker : channel.trackers) message.add_trackers(tracker);
+  message.set_peers_off(channel.peers_off);
   to_wire(channel.history, message.mutable_history());
   return SignedDocument::sign({DocumentType::channel, title, name}, serialize(message), {&key, 1});
 }
@@ -32,15 +43,13 @@ Channel open_channel(ByteView file, const std::string& name, const KeySet& keys)
 Channel decode_channel(ByteView payload) {
   const auto message = parse_message<wire::Channel>(payload, "channel");
   Channel channel{.position = {message.key_set(), message.sequence()},
-                  .history = from_wire(message.history())};
+                  .mirrors = urls_in(message.mirrors()),
+                  .history = from_wire(message.history()),
+                  .trackers = urls_in(message.trackers()),
+                  .peers_off = message.peers_off()};
   for (const auto& offer : message.offers()) channel.offers.push_back(from_wire(offer));
-  for (const std::string& mirror : message.mirrors()) {
-    require_valid(mirror.size() <= limits::kUrlSize, "channel");
-    channel.mirrors.push_back(mirror);
-  }
-  require_valid(!channel.offers.empty() && channel.offers.size() <= limits::kOffers &&
-                    channel.mirrors.size() <= limits::kMirrors,
-                "channel");
+
+  require_valid(!channel.offers.empty() && channel.offers.size() <= limits::kOffers, "channel");
   return channel;
 }
 

@@ -25,6 +25,8 @@ struct Channel {
   std::vector<Offer> offers;  // the newest first; never empty
   std::vector<std::string> mirrors;
   ObjectRef history;
+  std::vector<std::string> trackers;
+  bool peers_off = false;
 
   bool operator==(const Channel&) const = default;
 };

@@ -29,6 +29,10 @@ Hash Hash::from_raw(std::string_view raw) {
 }
 
 std::string Hash::hex() const {
+  return to_hex(bytes);
+}
+
+std::string to_hex(ByteView bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text;
   for (const uint8_t byte : bytes) text += {kDigits[byte >> 4], kDigits[byte & 15]};
@@ -38,6 +42,12 @@ std::string Hash::hex() const {
 Hash sha256(ByteView bytes) {
   Hash hash;
   require(EVP_Digest(bytes.data(), bytes.size(), hash.bytes.data(), nullptr, algorithm(), nullptr));
+  return hash;
+}
+
+Sha1 sha1(ByteView bytes) {
+  Sha1 hash;
+  require(EVP_Digest(bytes.data(), bytes.size(), hash.data(), nullptr, EVP_sha1(), nullptr));
   return hash;
 }
 

@@ -29,6 +29,12 @@ struct Hash {
 
 Hash sha256(ByteView bytes);
 
+// Only for BitTorrent, which needs it. Nothing is trusted by it.
+using Sha1 = std::array<uint8_t, 20>;
+Sha1 sha1(ByteView bytes);
+
+std::string to_hex(ByteView bytes);
+
 // Throws `damaged`, with both hashes in the message, unless `bytes` hash to `expected`.
 void check_hash(ByteView bytes, const Hash& expected);
 

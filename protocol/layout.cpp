@@ -5,6 +5,25 @@
 #include "protocol/wire.h"
 
 namespace shoal {
+namespace {
+
+template <typename Message>
+void add_torrent(const std::optional<TorrentRef>& torrent, Message& message) {
+  if (!torrent) return;
+  to_wire(torrent->object, message.mutable_torrent()->mutable_object());
+  message.mutable_torrent()->set_info_hash(std::string(as_text(torrent->info_hash)));
+}
+
+template <typename Message>
+std::optional<TorrentRef> torrent_in(const Message& message) {
+  if (!message.has_torrent()) return std::nullopt;
+  TorrentRef torrent{from_wire(message.torrent().object())};
+  require_valid(message.torrent().info_hash().size() == sizeof(InfoHash), "layout");
+  std::memcpy(torrent.info_hash.data(), message.torrent().info_hash().data(), sizeof(InfoHash));
+  return torrent;
+}
+
+}  // namespace
 
 Bytes encode_layout(const Layout& layout) {
   wire::Layout message;
@@ -22,7 +41,9 @@ Bytes encode_layout(const Layout& layout) {
     to_wire(patch.header, reference->mutable_header());
     reference->set_header_plain_size(patch.header_plain_size);
     to_wire(patch.costs, reference->mutable_costs());
+    add_torrent(patch.torrent, *reference);
   }
+  add_torrent(layout.torrent, message);
   return serialize(message);
 }
 
@@ -36,7 +57,7 @@ Layout decode_layout(ByteView object) {
                     column_length(kWhat, message.patches()) <= limits::kPatchHops,
                 kWhat);
 
-  Layout layout{.release_document = to_bytes(as_bytes(message.release()))};
+  Layout layout{.release_document = to_bytes(as_bytes(message.release())), .torrent = torrent_in(message)};
   for (const auto& listed : message.metadata_objects()) {
     const ObjectRef holder = from_wire(listed);
     for (uint64_t offset = 0; offset < holder.size; offset = layout.metadata.back().stored.extent.end()) {
@@ -53,8 +74,8 @@ Layout decode_layout(ByteView object) {
   for (const auto& patch : message.patches()) {
     require_valid(patch.header_plain_size() <= limits::kPatchHeaderSize, kWhat);
     layout.patches.push_back({Hash::from_raw(patch.from_release()), Hash::from_raw(patch.to_release()),
-                              from_wire(patch.header()), patch.header_plain_size(),
-                              from_wire(patch.costs())});
+                              from_wire(patch.header()), patch.header_plain_size(), from_wire(patch.costs()),
+                              torrent_in(patch)});
   }
   return layout;
 }

@@ -1,7 +1,7 @@
 // Where a release lies in a repository. This is the small root; location pages hold the rest.
 #pragma once
 
-#include "protocol/block.h"
+#include "protocol/torrent.h"
 
 namespace shoal {
 
@@ -11,6 +11,7 @@ struct PatchRef {
   ObjectRef header;  // compressed like a block
   uint32_t header_plain_size = 0;
   ObjectRef costs;
+  std::optional<TorrentRef> torrent;  // of its segments, if it has any
 };
 
 struct Layout {
@@ -21,6 +22,7 @@ struct Layout {
   std::vector<Hash> location_pages;
   // Each leads to this release, or to one that an earlier patch in this list starts from.
   std::vector<PatchRef> patches;
+  std::optional<TorrentRef> torrent;
 
   size_t first_location_block() const { return metadata.size() - location_pages.size(); }
 };

@@ -23,11 +23,12 @@ inline constexpr size_t kPathDepth = 64;
 inline constexpr size_t kPageDepth = 8;
 inline constexpr size_t kPatchHops = 32;
 inline constexpr size_t kPatchHeaderSize = 64 * kMiB;
+inline constexpr size_t kPieces = 500'000;  // of a torrent
 
 inline constexpr size_t kNameSize = 128;  // titles, channels, versions, keys of metadata
 inline constexpr size_t kMetaSize = 64 * kKiB;
 inline constexpr size_t kUrlSize = 4096;
-inline constexpr size_t kMirrors = 32;
+inline constexpr size_t kMirrors = 32;  // and trackers
 inline constexpr size_t kOffers = 64;
 inline constexpr size_t kHistory = 1'000'000;
 inline constexpr size_t kKeys = 32;  // in one role, and signatures on one document

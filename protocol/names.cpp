@@ -45,4 +45,22 @@ void check_public_url(std::string_view url) {
   }
 }
 
+std::string to_tracker_url(std::string_view typed) {
+  const size_t separator = std::min(typed.find("://"), typed.size());
+  const std::string scheme = fold_case(printable(typed.substr(0, separator)));
+  const std::string_view rest = typed.substr(std::min(separator + 3, typed.size()));
+  const std::string_view authority = rest.substr(0, rest.find('/'));
+  if (authority.find('@') != rest.npos)
+    fail(ErrorCode::usage, "a tracker's URL must hold no password; leave it out");
+  if ((scheme != "http" && scheme != "https" && scheme != "udp") || authority.empty() ||
+      typed.size() + 16 > limits::kUrlSize || printable(typed) != typed || typed.find(' ') != typed.npos) {
+    fail(ErrorCode::usage,
+         "'{}' is not a tracker; write it like http://tracker.example.com/announce or "
+         "udp://tracker.example.com:6969",
+         printable(typed.substr(0, 200)));
+  }
+  const bool is_bare = rest.size() <= authority.size() + 1;
+  return fmt::format("{}://{}{}", scheme, is_bare ? authority : rest, is_bare ? "/announce" : "");
+}
+
 }  // namespace shoal

@@ -21,4 +21,8 @@ std::string to_channel_name(std::string_view typed);
 // Throws `usage` unless `url` is an http(s) URL that is fit to publish: no password and no query.
 void check_public_url(std::string_view url);
 
+// `typed` as an announce URL: a bare http://host:port gets /announce. Throws `usage` unless it is an
+// http(s) or udp URL with no password.
+std::string to_tracker_url(std::string_view typed);
+
 }  // namespace shoal

@@ -14,6 +14,17 @@ struct NetworkArguments {
   double stall_seconds = 0;
 };
 
+struct PeerArguments {
+  std::string reach = "off";
+  std::string listen;
+  std::vector<std::string> trackers;
+  std::vector<std::string> lan_ranges;
+  std::string upload_limit;
+  std::string upload_per_month;
+  bool metered = false;
+  bool map_ports = false;
+};
+
 struct Arguments {
   std::string command;
   bool json = false;
@@ -35,7 +46,14 @@ struct Arguments {
   std::vector<std::string> meta;
   std::vector<std::string> urls;
   bool no_patch = false;
+  std::string peer_switch;
   std::string listen;
+
+  // Sharing.
+  PeerArguments peers;
+  std::vector<std::string> folders;
+  double linger_seconds = 0;
+  double refresh_seconds = 300;
 
   // Installing.
   std::string source;

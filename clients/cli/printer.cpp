@@ -111,6 +111,25 @@ std::string format_publish(const Arguments& arguments, const PublishReport& repo
       report.update ? to_text(*report.update) : "");
 }
 
+std::string format_channel(const Arguments& arguments, const std::string& name, const Channel& channel) {
+  const std::string& version = channel.offers.front().version;
+  if (arguments.json) {
+    return json_line({{"channel", name},
+                      {"version", version},
+                      {"peers", !channel.peers_off},
+                      {"trackers", channel.trackers},
+                      {"mirrors", channel.mirrors}});
+  }
+  return fmt::format("Channel {} offers {}, with peers {}.\n", name, version,
+                     channel.peers_off ? "off" : "on") +
+         listing(channel.trackers, "tracker: ") + listing(channel.mirrors, "mirror: ");
+}
+
+std::string format_torrent(const Arguments& arguments, const TorrentFile& torrent) {
+  if (arguments.json) return json_line({{"info_hash", to_hex(torrent.info_hash)}});
+  return std::string(as_text(torrent.metainfo));
+}
+
 std::string format_diff(const Arguments& arguments, const UpdateCosts& costs) {
   return arguments.json ? json_line(to_json(costs)) : to_text(costs);
 }

@@ -4,6 +4,7 @@
 
 #include "clients/cli/arguments.h"
 #include "engine/publish/publisher.h"
+#include "engine/publish/torrents.h"
 #include "engine/sync/client.h"
 
 namespace shoal::cli {
@@ -11,6 +12,8 @@ namespace shoal::cli {
 // Each returns all that the command prints.
 std::string format_keygen(const Arguments& arguments, const std::string& public_file);
 std::string format_publish(const Arguments& arguments, const PublishReport& report);
+std::string format_channel(const Arguments& arguments, const std::string& name, const Channel& channel);
+std::string format_torrent(const Arguments& arguments, const TorrentFile& torrent);
 std::string format_diff(const Arguments& arguments, const UpdateCosts& costs);
 std::string format_title(const Arguments& arguments, const std::string& title_file);
 std::string format_sync(const Arguments& arguments, const SyncReport& report);

@@ -69,6 +69,27 @@ Outcome run_promote(Context& context, const Arguments& arguments) {
                          promote(context, offer_request(arguments), channel_or(arguments.from_channel, "")))};
 }
 
+// The word "none" stands for an empty list.
+std::optional<std::vector<std::string>> typed_list(std::vector<std::string> urls) {
+  if (urls.empty()) return std::nullopt;
+  std::erase(urls, "none");
+  return urls;
+}
+
+Outcome run_channel(Context& context, const Arguments& arguments) {
+  ChannelSettings settings{typed_list(arguments.mirrors), typed_list(arguments.peers.trackers)};
+  if (!arguments.peer_switch.empty()) settings.peers_off = arguments.peer_switch == "off";
+  const std::string name = channel_or(arguments.channel, kDefaultChannel);
+  return {format_channel(arguments, name,
+                         change_channel(context, to_path(arguments.repository), name, settings,
+                                        read_typed_file(arguments.key, PrivateKey::from_pem)))};
+}
+
+Outcome run_torrent(Context& context, const Arguments& arguments) {
+  return {format_torrent(arguments, read_torrent_file(context, to_path(arguments.repository),
+                                                      channel_or(arguments.channel, ""), arguments.version))};
+}
+
 Outcome run_diff(Context& context, const Arguments& arguments) {
   return {format_diff(arguments,
                       diff_versions(context, to_path(arguments.repository), channel_or(arguments.channel, ""),
@@ -121,6 +142,17 @@ void declare_studio_commands(CommandLine& line, Arguments& to) {
       .required("VERSION", to.version, "The version to offer; an older one rolls players back");
   with_signing(promote, to).text("--from", to.from_channel, "The channel to take it from (default: any)");
 
+  Command channel = line.add("channel", "Change a channel's mirrors, trackers or switch for peers",
+                             "repo/ --key studio.key --tracker udp://tracker.example.com:6969\n"
+                             "repo/ --key studio.key --peers off",
+                             run_channel);
+  with_repository(channel, to)
+      .required("--key", to.key, "The private key, as a PEM file")
+      .text("--channel", to.channel, "The channel to change (default: stable)")
+      .choice("--peers", to.peer_switch, {"on", "off"}, "Whether players may use peers")
+      .repeated("--tracker", to.peers.trackers, "Replaces the trackers; may be repeated, or be 'none'")
+      .repeated("--mirror", to.mirrors, "Replaces the mirrors; may be repeated, or be 'none'");
+
   Command diff =
       line.add("diff", "Tell what an update downloads, and which files cost most", "repo/ 1.0 1.1", run_diff);
   with_repository(diff, to)
@@ -131,6 +163,12 @@ void declare_studio_commands(CommandLine& line, Arguments& to) {
   Command title = line.add("title", "Print a repository's title file, for --trust",
                            "repo/ --url https://cdn.example.com/game > game.title", run_title);
   with_repository(title, to).repeated("--url", to.urls, "A public URL of the repository; may be repeated");
+
+  Command torrent = line.add("torrent", "Print a release's .torrent file, for stock clients to mirror it",
+                             "repo/ 1.0 > game-1.0.torrent", run_torrent);
+  with_repository(torrent, to)
+      .required("VERSION", to.version, "The release")
+      .text("--channel", to.channel, "The channel to look in (default: any)");
 
   Command serve =
       line.add("serve", "Serve a repository over HTTP", "repo/ --listen 127.0.0.1:8080", run_serve);

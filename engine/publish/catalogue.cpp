@@ -25,6 +25,13 @@ void Catalogue::add(StoredRelease& stored) {
   }
 }
 
+std::vector<Location> Catalogue::locate(std::span<const Chunk> wanted) const {
+  std::vector<Location> locations;
+  locations.reserve(wanted.size());
+  for (const Chunk& chunk : wanted) locations.push_back(chunks.at(chunk.id));
+  return locations;
+}
+
 size_t Catalogue::forget_damaged_packs(Context& context, const Path& repository, const Manifest& manifest) {
   const auto stored_pack = [&](Location location) {
     return location.block < stored_blocks_.size() ? &blocks[location.block].stored.object : nullptr;

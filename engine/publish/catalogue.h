@@ -16,6 +16,9 @@ class Catalogue {
   // Throws as Source does, and may then have added some of the release.
   void add(StoredRelease& stored);
 
+  // Of chunks that are all in the catalogue.
+  std::vector<Location> locate(std::span<const Chunk> wanted) const;
+
   // Hashes those packs of stored releases that `manifest` would rely on, since one that has rotted would
   // spoil every later release too. Warns of the bad ones, forgets their chunks, and returns how many they
   // are.

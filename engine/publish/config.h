@@ -3,15 +3,26 @@
 
 #include <optional>
 
+#include "protocol/channel.h"
 #include "protocol/glob.h"
 
 namespace shoal {
 
 inline constexpr std::string_view kConfigName = "shoal.toml";
 
+// What a channel says besides its releases. It keeps whatever is absent here.
+struct ChannelSettings {
+  std::optional<std::vector<std::string>> mirrors;
+  std::optional<std::vector<std::string>> trackers;
+  std::optional<bool> peers_off;
+
+  // Throws `usage` for a bad URL or too many, and may then have changed `channel`.
+  void apply_to(Channel& channel) const;
+};
+
 struct PublishConfig {
   std::string title;
-  std::optional<std::vector<std::string>> mirrors;  // if absent, the channel keeps the ones that it has
+  ChannelSettings channel;
   Globs exclude;
   Globs executable;
   Globs user;

@@ -34,9 +34,7 @@ Layout write_metadata(RepositoryWriter& writer, const Release& release, const Ca
     add_block(pages);
   }
 
-  std::vector<Location> locations;
-  locations.reserve(manifest.chunks.size());
-  for (const Chunk& chunk : manifest.chunks) locations.push_back(catalogue.chunks.at(chunk.id));
+  const std::vector<Location> locations = catalogue.locate(manifest.chunks);
   for (size_t page = 0; page < location_page_count(manifest.chunks.size()); ++page) {
     const Bytes plain = encode_location_page(page, manifest.chunks, catalogue.blocks, locations);
     layout.location_pages.push_back(sha256(plain));

@@ -84,8 +84,7 @@ void OwnRepository::begin(const std::string& title, const PrivateKey& key) {
 }
 
 uint64_t OwnRepository::offer(RepositoryWriter& writer, const std::string& channel_name, Offer offer,
-                              const std::optional<std::vector<std::string>>& mirrors, const PrivateKey& key) {
-  const KeySet& keys = require_keys();
+                              const ChannelSettings& settings, const PrivateKey& key) {
   const Channel* before = channel(channel_name);
   if (offer.channel != channel_name)
     offer.first_sequence = (before == nullptr ? 0 : before->position.sequence) + 1;
@@ -101,20 +100,27 @@ uint64_t OwnRepository::offer(RepositoryWriter& writer, const std::string& chann
   page.offers.insert(page.offers.begin(), offer);
 
   Channel next = before == nullptr ? Channel{} : *before;
-  next.position = {keys.number, next.position.sequence + 1};
   next.offers = {offer};
   next.history = writer.add_object(encode_history(page));
-  if (mirrors) next.mirrors = *mirrors;
+  settings.apply_to(next);
 
   const uint64_t added = writer.commit_objects();
   context_.check_cancelled();
+  save_channel(writer, channel_name, std::move(next), key);
+  return added;
+}
+
+void OwnRepository::save_channel(RepositoryWriter& writer, const std::string& name, Channel next,
+                                 const PrivateKey& key) {
+  const KeySet& keys = require_keys();
+  next.position = {keys.number, next.position.sequence + 1};
   if (keys_are_new_) writer.save(key_set_path(keys.number), sign_key_set(keys, {&key, 1}));
   keys_are_new_ = false;
-  writer.save(channel_path(channel_name), sign_channel(next, channel_name, keys.title, key));
-  context_.log(LogLevel::step, "channel written name={} sequence={} version={} release={}", channel_name,
+  writer.save(channel_path(name), sign_channel(next, name, keys.title, key));
+  const Offer& offer = next.offers.front();
+  context_.log(LogLevel::step, "channel written name={} sequence={} version={} release={}", name,
                next.position.sequence, offer.version, offer.release.hex());
-  channels_[channel_name] = std::move(next);
-  return added;
+  channels_[name] = std::move(next);
 }
 
 }  // namespace shoal

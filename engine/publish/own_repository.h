@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "engine/publish/config.h"
 #include "engine/sources/source.h"
-#include "protocol/channel.h"
 #include "store/repository_writer.h"
 
 namespace shoal {
@@ -35,7 +35,10 @@ class OwnRepository {
   // Makes the writer's objects durable and then the release the channel's newest. Returns the bytes added.
   // A failure leaves the channel old or new.
   uint64_t offer(RepositoryWriter& writer, const std::string& channel_name, Offer offer,
-                 const std::optional<std::vector<std::string>>& mirrors, const PrivateKey& key);
+                 const ChannelSettings& settings, const PrivateKey& key);
+
+  // Makes `next` follow what the channel was, and stores it. A failure leaves the channel old or new.
+  void save_channel(RepositoryWriter& writer, const std::string& name, Channel next, const PrivateKey& key);
 
  private:
   Context& context_;

@@ -5,6 +5,7 @@
 #include "engine/local/places.h"
 #include "engine/publish/download_costs.h"
 #include "engine/publish/object_filler.h"
+#include "engine/publish/torrent_maker.h"
 #include "engine/runtime/parallel.h"
 #include "protocol/patch_header.h"
 
@@ -156,7 +157,7 @@ class PatchMaker {
       note_costs(made);
     });
     std::ranges::sort(header_.segments, {}, [](const PatchSegment& segment) { return segment.output.first; });
-    prove_and_store(*scratch, old_side);
+    prove_and_store(*scratch, scratch_path, old_side);
     scratch.reset();
     context_.fs.remove(scratch_path);
   }
@@ -171,6 +172,7 @@ class PatchMaker {
       for (const PatchSegment& segment : std::exchange(header_.segments, {})) {
         if (segment.data.extent.offset == 0) writer_.drop_object(segment.data.object);
       }
+      if (const auto torrent = std::exchange(torrent_, std::nullopt)) writer_.drop_object(torrent->object);
       header_.codec_data.clear();
       costs_ = pack_costs;
       plain = encode_patch_header(header_);
@@ -178,8 +180,12 @@ class PatchMaker {
     }
     costs_.total += stored.size();
     if (plain.size() > limits::kPatchHeaderSize || stored.size() > limits::kObjectSize) return std::nullopt;
-    return PatchRef{from_release, to_release, writer_.add_object(stored), static_cast<uint32_t>(plain.size()),
-                    writer_.add_object(encode_costs(costs_))};
+    return PatchRef{from_release,
+                    to_release,
+                    writer_.add_object(stored),
+                    static_cast<uint32_t>(plain.size()),
+                    writer_.add_object(encode_costs(costs_)),
+                    torrent_};
   }
 
  private:
@@ -211,7 +217,7 @@ class PatchMaker {
     }
   }
 
-  void prove_and_store(File& scratch, const Side& old_side) {
+  void prove_and_store(File& scratch, const Path& scratch_path, const Side& old_side) {
     const auto data_of = [&](const PatchSegment& segment) {
       Bytes data(segment.data.extent.size);
       scratch.read(segment.data.extent.offset, data);
@@ -234,9 +240,23 @@ class PatchMaker {
     parallel_for(context_, header_.segments.size(), prove, kMostWorkers);
 
     ObjectFiller filler(writer_);
-    for (const PatchSegment& segment : header_.segments) filler.add(data_of(segment));
+    FileTable files(context_.fs);
+    const uint32_t file = files.add(scratch_path);
+    PlacedStream stream(files);
+    uint64_t size = 0;
+    for (const PatchSegment& segment : header_.segments) {
+      filler.add(data_of(segment));
+      stream.add({size, segment.data.extent.size}, {file, segment.data.extent.offset});
+      size += segment.data.extent.size;
+    }
+    std::vector<ObjectRef> objects;
     size_t index = 0;
-    for (const Part& part : filler.finish()) header_.segments[index++].data = part;
+    for (const Part& part : filler.finish()) {
+      header_.segments[index++].data = part;
+      if (part.extent.offset == 0) objects.push_back(part.object);
+    }
+    torrent_ = write_patch_torrent(writer_, std::move(objects),
+                                   [&](uint64_t offset, MutableBytes to) { stream.read(offset, to); });
   }
 
   Context& context_;
@@ -247,6 +267,7 @@ class PatchMaker {
   std::vector<Chunk> new_chunks_;
   PatchHeader header_;
   Costs costs_;
+  std::optional<TorrentRef> torrent_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "engine/publish/layout_writer.h"
 #include "engine/publish/own_repository.h"
 #include "engine/publish/patch_maker.h"
+#include "engine/publish/torrent_maker.h"
 #include "engine/repository/objects.h"
 #include "protocol/limits.h"
 
@@ -94,10 +95,11 @@ class Publication {
       check_same(*existing, release.id);
       return report_on(*existing, check_whole(*existing));
     }
-    const Layout layout = write_metadata(*writer_, release, catalogue, request_.effort);
+    Layout layout = write_metadata(*writer_, release, catalogue, request_.effort);
+    layout.torrent = write_release_torrent(context_, *writer_, release, catalogue, tree.files);
     const Offer offer{request_.version, release.id, writer_->add_object(encode_layout(layout))};
     bytes_added_ += writer_->commit_objects();
-    return offer_with_patch(offer, tree.files, build.config.mirrors);
+    return offer_with_patch(offer, tree.files, build.config.channel);
   }
 
   PublishReport promote(const std::string& from_channel) {
@@ -108,10 +110,10 @@ class Publication {
     const Offer offer = existing ? *existing : repository_.require_version(request_.version, from_channel);
     const Manifest manifest = check_whole(offer);
     if (head() != nullptr && head()->release == offer.release) return report_on(*head(), manifest);
-    // A new channel starts with the mirrors of the one that the release comes from.
+    // A new channel starts with the settings of the one that the release comes from.
     const Channel* from = repository_.channel(offer.channel);
-    return offer_with_patch(
-        offer, {}, head() == nullptr && from != nullptr ? std::optional(from->mirrors) : std::nullopt);
+    if (head() != nullptr || from == nullptr) return offer_with_patch(offer, {}, {});
+    return offer_with_patch(offer, {}, {from->mirrors, from->trackers, from->peers_off});
   }
 
  private:
@@ -189,7 +191,7 @@ class Publication {
   }
 
   PublishReport offer_with_patch(const Offer& offer, std::span<const ScanFile> build,
-                                 const std::optional<std::vector<std::string>>& mirrors) {
+                                 const ChannelSettings& settings) {
     StoredRelease to(context_, repository_.source(), offer);
     PublishReport report = report_on(offer, to.release.manifest);
     report.install_download = install_cost(to);
@@ -205,7 +207,7 @@ class Publication {
       });
     }
     report.bytes_added =
-        bytes_added_ + repository_.offer(*writer_, request_.channel, report.offer, mirrors, request_.key);
+        bytes_added_ + repository_.offer(*writer_, request_.channel, report.offer, settings, request_.key);
     report.changed = true;
     return report;
   }
@@ -251,6 +253,21 @@ PublishReport promote(Context& context, const OfferRequest& request, const std::
   const Path root = resolve_repository(context, request.repository);
   OwnRepository(context, root).require_keys();
   return Publication(context, request, root).promote(from_channel);
+}
+
+Channel change_channel(Context& context, const Path& repository, const std::string& name,
+                       const ChannelSettings& settings, const PrivateKey& key) {
+  const Path root = resolve_repository(context, repository);
+  OwnRepository(context, root).check_signer(key);
+  const auto writer = wait_for_turn(context, root);
+  OwnRepository own(context, root);
+  const Channel* before = own.channel(name);
+  if (before == nullptr)
+    fail(ErrorCode::no_release, "{} has no channel {}; publish to it first", to_utf8(root), name);
+  Channel next = *before;
+  settings.apply_to(next);
+  if (next != *before) own.save_channel(*writer, name, std::move(next), key);
+  return own.channels().at(name);
 }
 
 UpdateCosts diff_versions(Context& context, const Path& repository, const std::string& channel,

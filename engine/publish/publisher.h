@@ -48,6 +48,10 @@ PublishReport publish(Context& context, const OfferRequest& request, const Build
 // empty in the channel itself and then in all others. Throws `no_release` if it is not found.
 PublishReport promote(Context& context, const OfferRequest& request, const std::string& from_channel);
 
+// Changes a channel's settings, and returns it. Throws `no_release` if there is no such channel.
+Channel change_channel(Context& context, const Path& repository, const std::string& name,
+                       const ChannelSettings& settings, const PrivateKey& key);
+
 // What an update between two versions downloads. An empty `channel` means any. Changes nothing.
 UpdateCosts diff_versions(Context& context, const Path& repository, const std::string& channel,
                           const std::string& from_version, const std::string& to_version);
