@@ -1,25 +1,36 @@
-// Sockets on Linux.
-#include <netinet/in.h>
+#include "httpd/posix_socket.h"
+
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <system_error>
 
-#include "httpd/socket.h"
-
 namespace shoal::httpd {
 namespace {
 
-union NativeEndpoint {
-  sockaddr_in6 v6;
-  sockaddr_in v4;
-  sockaddr any;
-};
+[[noreturn]] void fail_to_listen(const Endpoint& endpoint, int error = errno) {
+  fail(ErrorCode::usage, "cannot listen on {}: {}; choose another address or port", endpoint.text(),
+       std::generic_category().message(error));
+}
+
+Socket::Count count_of(ssize_t result) {
+  if (result > 0) return static_cast<size_t>(result);
+  if (result < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
+  return std::nullopt;
+}
+
+sigset_t broken_pipe_signal() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  return signals;
+}
+
+}  // namespace
 
 NativeEndpoint to_native(const Endpoint& endpoint) {
   NativeEndpoint native{};
@@ -46,41 +57,25 @@ void set_option(const Socket& socket, int level, int name, int value) {
   ::setsockopt(socket.handle(), level, name, &value, sizeof value);
 }
 
-[[noreturn]] void fail_to_listen(const Endpoint& endpoint, int error = errno) {
-  fail(ErrorCode::usage, "cannot listen on {}: {}; choose another address or port", endpoint.text(),
-       std::generic_category().message(error));
+Socket bind_socket(const Endpoint& endpoint, int type) {
+  const NativeEndpoint native = to_native(endpoint);
+  Socket socket(::socket(native.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!socket.is_open()) fail_to_listen(endpoint);
+  if (!endpoint.address.is_v4()) set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+  // For datagrams, this would let two servers share the port.
+  if (type == SOCK_STREAM) set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
+  if (::bind(socket.handle(), &native.any, sizeof native) != 0) fail_to_listen(endpoint);
+  return socket;
 }
-
-Socket::Count count_of(ssize_t result) {
-  if (result > 0) return static_cast<size_t>(result);
-  if (result < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
-  return std::nullopt;
-}
-
-sigset_t broken_pipe_signal() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGPIPE);
-  return signals;
-}
-
-}  // namespace
 
 Socket::~Socket() {
   if (is_open()) ::close(handle_);
 }
 
 Socket Socket::listen(const Endpoint& endpoint) {
-  const NativeEndpoint native = to_native(endpoint);
-  Socket socket(::socket(native.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (!socket.is_open()) fail_to_listen(endpoint);
-  if (!endpoint.address.is_v4()) set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-  set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
   constexpr int kLongestQueue = 65535;
-  if (::bind(socket.handle_, &native.any, sizeof native) != 0 ||
-      ::listen(socket.handle_, kLongestQueue) != 0) {
-    fail_to_listen(endpoint);
-  }
+  Socket socket = bind_socket(endpoint, SOCK_STREAM);
+  if (::listen(socket.handle_, kLongestQueue) != 0) fail_to_listen(endpoint);
   // Connections inherit these. One is accepted only once its request is there, and the reply acknowledges it.
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
   set_option(socket, IPPROTO_TCP, TCP_DEFER_ACCEPT, 1);
