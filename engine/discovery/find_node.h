@@ -1,0 +1,28 @@
+// Finds a cache node that nobody named.
+#pragma once
+
+#include <optional>
+
+#include "engine/runtime/context.h"
+
+namespace shoal {
+
+// With neither of the first two set, nothing is sent.
+struct NodeSearch {
+  // Whether to ask DNS for the standard names. The query leaves the machine.
+  bool by_name = false;
+  // A "host:port" on whose interfaces to ask by multicast; 0.0.0.0 means all. Empty for none.
+  std::string local_address;
+  // If set, nodes without this title are passed over. It is never sent.
+  std::string title;
+};
+
+// The URL of the first address that proves to be a node, like http://10.0.0.2:7462. It uses no proxy.
+// It gives the local network a fifth of a second to answer and DNS half a second, both at once, and then
+// an address that they gave a second and a half. Throws only `cancelled`.
+//
+// No platform can interrupt a name lookup, so one that hangs is left to a thread that holds nothing of the
+// caller's and that nothing waits for.
+std::optional<std::string> find_node(Context& context, const NodeSearch& search);
+
+}  // namespace shoal
