@@ -27,32 +27,91 @@ std::string text_of(const toml::node& node, const std::string& key) {
        key);
 }
 
+using Keys = std::span<const std::string_view>;
+
+bool contains(Keys keys, std::string_view key) {
+  return std::ranges::find(keys, key) != keys.end();
+}
+
+std::string suggest(const std::string& key, Keys known_keys) {
+  const std::string_view closest = closest_word(key, known_keys);
+  if (!closest.empty()) return fmt::format("did you mean '{}'?", closest);
+  std::string known;
+  for (const std::string_view name : known_keys)
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", name);
+  return "the keys are " + known;
+}
+
 }  // namespace
 
-SettingsFile::SettingsFile(std::string_view toml, std::span<const std::string_view> known_keys) {
-  const toml::table table = parse_table(toml);
-  for (const auto& [typed_key, node] : table) {
-    const std::string key = fold_case(typed_key.str());
-    Value value{.line = typed_key.source().begin.line};
-    if (std::ranges::find(known_keys, key) == known_keys.end()) {
-      std::string known;
-      for (const std::string_view name : known_keys)
-        known += fmt::format("{}{}", known.empty() ? "" : ", ", name);
-      const std::string_view closest = closest_word(key, known_keys);
-      fail(ErrorCode::usage, "line {}: unknown key '{}'; {}", value.line, key,
-           closest.empty() ? "the keys are " + known : fmt::format("did you mean '{}'?", closest));
+class SettingsFile::Reader {
+ public:
+  Reader(Keys top_keys, SettingsSection section)
+      : top_keys_(top_keys.begin(), top_keys.end()), section_(section) {
+    if (!section.name.empty()) top_keys_.push_back(section.name);
+  }
+
+  SettingsFile read(const toml::table& table, bool is_top) const {
+    SettingsFile file;
+    if (!is_top) file.line_ = table.source().begin.line;
+    for (const auto& [typed_key, node] : table) {
+      const std::string key = fold_case(typed_key.str());
+      const size_t line = typed_key.source().begin.line;
+      check_key(key, line, is_top);
+      if (is_top && key == section_.name) {
+        read_sections(node, file);
+      } else if (!file.values_.emplace(key, read_value(node, key, line)).second) {
+        fail(ErrorCode::usage, "line {}: '{}' is set twice; keep one", line, key);
+      }
     }
+    return file;
+  }
+
+ private:
+  void check_key(const std::string& key, size_t line, bool is_top) const {
+    const Keys own_keys = is_top ? top_keys_ : section_.known_keys;
+    if (contains(own_keys, key)) return;
+    if (key != section_.name && contains(is_top ? section_.known_keys : top_keys_, key)) {
+      fail(ErrorCode::usage, "line {}: '{}' belongs {} [[{}]] line; move it there", line, key,
+           is_top ? "below a" : "above the first", section_.name);
+    }
+    fail(ErrorCode::usage, "line {}: unknown key '{}'; {}", line, key, suggest(key, own_keys));
+  }
+
+  void read_sections(const toml::node& node, SettingsFile& file) const {
+    if (const auto* table = node.as_table()) {
+      file.sections_.push_back(read(*table, false));
+    } else if (const auto* array = node.as_array()) {
+      for (const toml::node& item : *array) read_sections(item, file);
+    } else {
+      fail(ErrorCode::usage, "line {0}: '{1}' is a section; write [[{1}]], and its keys on the lines below",
+           node.source().begin.line, section_.name);
+    }
+  }
+
+  static Value read_value(const toml::node& node, const std::string& key, size_t line) {
+    Value value{.line = line};
     if (const auto* number = node.as_integer()) {
       value.number = number->get();
+    } else if (const auto* flag = node.as_boolean()) {
+      value.flag = flag->get();
     } else if (const auto* array = node.as_array()) {
       for (const toml::node& item : *array) value.texts.push_back(text_of(item, key));
-    } else {
+    } else if (!node.is_floating_point()) {
       value.texts.push_back(text_of(node, key));
+    } else {
+      fail(ErrorCode::usage, "line {}: '{}' takes no fraction; write a whole number, or text in quotes", line,
+           key);
     }
-    if (!values_.emplace(key, value).second)
-      fail(ErrorCode::usage, "line {}: '{}' is set twice; keep one", value.line, key);
+    return value;
   }
-}
+
+  std::vector<std::string_view> top_keys_;
+  SettingsSection section_;
+};
+
+SettingsFile::SettingsFile(std::string_view toml, Keys known_keys, SettingsSection section)
+    : SettingsFile(Reader(known_keys, section).read(parse_table(toml), true)) {}
 
 std::optional<std::string> SettingsFile::text(const std::string& key) const {
   if (!values_.contains(key)) return std::nullopt;
@@ -69,10 +128,18 @@ std::optional<int64_t> SettingsFile::number(const std::string& key) const {
   return value.number;
 }
 
+std::optional<bool> SettingsFile::flag(const std::string& key) const {
+  if (!values_.contains(key)) return std::nullopt;
+  const Value& value = values_.at(key);
+  if (!value.flag)
+    fail(ErrorCode::usage, "line {}: '{}' takes true or false, without quotes", value.line, key);
+  return value.flag;
+}
+
 std::vector<std::string> SettingsFile::list(const std::string& key) const {
   if (!values_.contains(key)) return {};
   const Value& value = values_.at(key);
-  if (value.number)
+  if (value.number || value.flag)
     fail(ErrorCode::usage, "line {}: '{}' takes a [list] of texts in quotes", value.line, key);
   return value.texts;
 }

@@ -90,7 +90,9 @@ void CommandLine::add_common(CLI::App& app) {
 Command CommandLine::add(const char* name, const char* summary, std::string_view examples, Action action) {
   names_.emplace_back(name);
   actions_.push_back(std::move(action));
-  CLI::App& command = *app_->add_subcommand(name, summary);
+  const std::vector<std::string_view> words = split(name, ' ');
+  CLI::App& parent = words.size() == 1 ? *app_ : *app_->get_subcommand(std::string(words.front()));
+  CLI::App& command = *parent.add_subcommand(std::string(words.back()), summary);
   std::string footer = "Examples:";
   for (const std::string_view example : split(examples, '\n'))
     footer += fmt::format("\n  shoal {} {}", name, example);
@@ -99,11 +101,29 @@ Command CommandLine::add(const char* name, const char* summary, std::string_view
   return Command(command);
 }
 
-void CommandLine::fail_without_command(const std::vector<std::string>& words) const {
-  if (words.empty()) fail(ErrorCode::usage, "name a command; see `shoal --help`");
-  const std::string_view closest = closest_word(words.front(), names_);
-  fail(ErrorCode::usage, "'{}' is not a command; {}", words.front(),
-       closest.empty() ? "see `shoal --help`" : fmt::format("did you mean '{}'?", closest));
+std::string CommandLine::chosen_name() const {
+  std::string name;
+  for (const CLI::App* app = app_.get(); !app->get_subcommands().empty();) {
+    app = app->get_subcommands().front();
+    name += (name.empty() ? "" : " ") + app->get_name();
+  }
+  return name;
+}
+
+// Throws if `parent` has commands below it, and was followed by a word that is none of them.
+void CommandLine::refuse_unknown_command(const std::string& parent) const {
+  const std::string prefix = parent.empty() ? "" : parent + " ";
+  std::vector<std::string_view> names;
+  for (const std::string_view name : names_) {
+    if (name.starts_with(prefix) && name.find(' ', prefix.size()) == name.npos)
+      names.push_back(name.substr(prefix.size()));
+  }
+  const std::vector<std::string> words = app_->remaining(true);
+  if (names.empty() || words.empty() || (!parent.empty() && words.front().starts_with('-'))) return;
+  const std::string_view closest = closest_word(words.front(), names);
+  fail(ErrorCode::usage, "'{}{}' is not a command; {}", prefix, words.front(),
+       closest.empty() ? fmt::format("see `shoal {}--help`", prefix)
+                       : fmt::format("did you mean '{}{}'?", prefix, closest));
 }
 
 Action CommandLine::parse(int count, const char* const* words) {
@@ -120,12 +140,12 @@ Action CommandLine::parse(int count, const char* const* words) {
   } catch (const CLI::CallForHelp&) {
     return print(app_->help());
   } catch (const CLI::ParseError& error) {
-    const auto commands = app_->get_subcommands();
-    if (commands.empty()) fail_without_command(app_->remaining());
-    fail(ErrorCode::usage, "{}; see `shoal {} --help`", error.what(), commands.front()->get_name());
+    const std::string name = chosen_name();
+    refuse_unknown_command(name);
+    if (!name.empty()) fail(ErrorCode::usage, "{}; see `shoal {} --help`", error.what(), name);
   }
-  if (app_->get_subcommands().empty()) fail_without_command({});
-  arguments_.command = app_->get_subcommands().front()->get_name();
+  arguments_.command = chosen_name();
+  if (arguments_.command.empty()) fail(ErrorCode::usage, "name a command; see `shoal --help`");
   if (starts_game && arguments_.command == "run")
     arguments_.game_command.insert(arguments_.game_command.end(), dashes + 2, end);
   return actions_[static_cast<size_t>(std::ranges::find(names_, arguments_.command) - names_.begin())];

@@ -45,7 +45,8 @@ class CommandLine {
   explicit CommandLine(Arguments& arguments);
   ~CommandLine();
 
-  // `examples` has one line for each, without the leading "shoal NAME".
+  // `examples` has one line for each, without the leading "shoal NAME". A name like "node status" puts the
+  // command below one that was added before.
   Command add(const char* name, const char* summary, std::string_view examples, Action action);
 
   // The chosen command's action, or one that prints the help or the version. Throws `usage`.
@@ -53,7 +54,8 @@ class CommandLine {
 
  private:
   void add_common(CLI::App& app);
-  [[noreturn]] void fail_without_command(const std::vector<std::string>& words) const;
+  std::string chosen_name() const;
+  void refuse_unknown_command(const std::string& parent) const;
 
   Arguments& arguments_;
   std::unique_ptr<CLI::App> app_;
