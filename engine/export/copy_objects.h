@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/sources/source.h"
+#include "store/repository_writer.h"
+
+namespace shoal {
+
+struct CopiedBytes {
+  uint64_t copied = 0;
+  uint64_t present = 0;
+};
+
+// Copies the objects that the writer's folder lacks or holds damaged, and makes them durable. They must all
+// differ. Throws as `source` does, or `disk`, before it writes anything, if they cannot fit. A failure keeps
+// all but the last few hundred megabytes.
+CopiedBytes copy_objects(Context& context, Source& source, std::span<const ObjectRef> objects,
+                         RepositoryWriter& writer);
+
+}  // namespace shoal
