@@ -1,0 +1,147 @@
+#include "engine/node/admin/admin_site.h"
+
+#include "engine/discovery/beacon.h"
+#include "engine/node/admin/access.h"
+#include "engine/node/admin/admin_folder.h"
+#include "engine/node/admin/changes.h"
+#include "engine/node/admin/metrics.h"
+#include "engine/node/admin/status_json.h"
+#include "engine/node/admin/summary.h"
+#include "engine/node/admin/web_files.h"
+
+namespace shoal::admin {
+namespace {
+
+constexpr std::chrono::milliseconds kTick{20};
+constexpr size_t kMostWaitingChanges = 32;
+
+// The page runs only its own scripts, talks only to the node, and cannot be framed or given markup.
+constexpr const char* kContentPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+
+httpd::Response guarded(httpd::Response response) {
+  response.headers.insert(response.headers.end(), {{"Content-Security-Policy", kContentPolicy},
+                                                   {"X-Frame-Options", "DENY"},
+                                                   {"X-Content-Type-Options", "nosniff"},
+                                                   {"Cross-Origin-Resource-Policy", "same-origin"},
+                                                   {"Referrer-Policy", "same-origin"}});
+  return response;
+}
+
+httpd::Response json_response(unsigned status, std::string json) {
+  return httpd::string_response(status, "application/json", std::move(json));
+}
+
+httpd::Response refusal(unsigned status, ErrorCode code, const char* message) {
+  httpd::Response response = json_response(status, format_failure(Error(code, message)));
+  if (status == 401) response.headers.push_back({"WWW-Authenticate", "Bearer"});
+  return response;
+}
+
+httpd::Response file_of_dashboard(std::string_view name) {
+  const ByteView file = web_file(name);
+  if (file.empty()) return httpd::text_response(404, "The dashboard has no such file.\n");
+  const char* type = name.ends_with(".js")    ? "text/javascript; charset=utf-8"
+                     : name.ends_with(".css") ? "text/css; charset=utf-8"
+                     : name.ends_with(".svg") ? "image/svg+xml"
+                                              : "text/html; charset=utf-8";
+  return httpd::string_response(200, type, std::string(as_text(file)));
+}
+
+httpd::Response greeting(const NodeStatus& status) {
+  std::string text(discovery::kGreeting);
+  for (const TitleStatus& title : status.titles) text += title.name + "\n";
+  return httpd::text_response(200, std::move(text));
+}
+
+// A node without its uplink is doing its job, so a warning is no reason to restart it.
+httpd::Response health(const NodeStatus& status) {
+  std::string text = "ok\n";
+  for (const std::string& warning : warnings(status)) text += warning + "\n";
+  return httpd::text_response(200, std::move(text));
+}
+
+}  // namespace
+
+AdminSite::AdminSite(Context& context, Node& node, const Path& cache, std::string token)
+    : context_(context),
+      node_(node),
+      token_(std::move(token)),
+      added_(context, node, added_titles_folder(cache)) {}
+
+httpd::Response AdminSite::respond(const httpd::Request& request, const httpd::Server& server) {
+  std::optional<httpd::Response> own = route(request, server);
+  return own ? guarded(std::move(*own)) : node_.respond(request);
+}
+
+std::optional<httpd::Response> AdminSite::route(const httpd::Request& request, const httpd::Server& server) {
+  constexpr std::string_view kApi = "/api/";
+  constexpr std::string_view kFiles = "/admin/";
+  const std::string_view path = request.path;
+  if (path.starts_with(kApi)) return respond_to_api(request, path.substr(kApi.size()));
+  if (request.method == "POST") {
+    httpd::Response response = httpd::text_response(405, "Only the admin API takes a POST.\n");
+    response.headers.push_back({"Allow", "GET, HEAD"});
+    return response;
+  }
+  if (path == "/") return file_of_dashboard("index.html");
+  if (path.starts_with(kFiles)) return file_of_dashboard(path.substr(kFiles.size()));
+  if (path == discovery::kIdentityPath) return greeting(node_.status());
+  if (path == "/healthz") return health(node_.status());
+  if (path == "/metrics") return metrics_response(node_.status(), server.stats());
+  return std::nullopt;
+}
+
+httpd::Response AdminSite::respond_to_api(const httpd::Request& request, std::string_view name) {
+  const Access access = judge_access(request, token_);
+  if (access == Access::other_site)
+    return refusal(403, ErrorCode::untrusted, "other sites may not use this node; open its own address");
+  if (access == Access::wrong_token)
+    return refusal(401, ErrorCode::untrusted, "that is not this node's admin token");
+  if (access == Access::unknown_name)
+    return refusal(401, ErrorCode::untrusted, "give the admin token, or reach the node by its IP address");
+  if (request.method != "POST") {
+    if (name != "status") return refusal(404, ErrorCode::usage, "GET /api/status, or POST a change");
+    return json_response(
+        200, format_status(node_.status(), throughput_.rates(), added_.names(), access == Access::admin));
+  }
+  if (access != Access::admin) return refusal(401, ErrorCode::untrusted, "a change needs the admin token");
+
+  const std::lock_guard lock(mutex_);
+  if (changes_.size() == kMostWaitingChanges)
+    return refusal(503, ErrorCode::busy, "the node is busy with other changes; try again");
+  changes_.push_back({std::string(name), request.body});
+  change_queued_.notify_one();
+  return changes_.back().reply.placeholder();
+}
+
+void AdminSite::apply_changes() {
+  while (!context_.cancel_requested) {
+    std::unique_lock lock(mutex_);
+    if (!change_queued_.wait_for(lock, kTick, [&] { return !changes_.empty(); })) continue;
+    const Change change = std::move(changes_.front());
+    changes_.pop_front();
+    lock.unlock();
+    httpd::Response response;
+    try {
+      response = json_response(200, apply_change(context_, node_, added_, change.action, change.request));
+    } catch (const Error& error) {
+      response = json_response(error.code() == ErrorCode::disk ? 500 : 400, format_failure(error));
+    }
+    change.reply.send(guarded(std::move(response)));
+  }
+}
+
+void AdminSite::sample_throughput() {
+  for (auto due = Throughput::Clock::now() + Throughput::kInterval; !context_.cancel_requested;) {
+    std::this_thread::sleep_for(kTick);
+    const auto now = Throughput::Clock::now();
+    if (now < due) continue;
+    throughput_.sample(node_.status().traffic);
+    // After a stall it goes on from now, rather than catch up in a burst.
+    due = (now - due > Throughput::kInterval / 2 ? now : due) + Throughput::kInterval;
+  }
+}
+
+}  // namespace shoal::admin
