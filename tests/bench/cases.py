@@ -18,6 +18,7 @@ from tests.bench.rooms import hall, room_install, room_update
 from tests.bench.small_files import one_byte, small_files
 from tests.bench.speed import PAIRS_WITH_CASYNC_TARGETS, install_time, latency, publish_time
 from tests.bench.story import story
+from tests.bench.tracker import tracker_load
 from tests.bench.workspace import Workspace
 
 PAIR_NAMES = tuple(pair.name for pair in PAIRS)
@@ -61,11 +62,12 @@ OWN_CASES = (
     OwnCase("archive", "1% of a 3 GB archive overwritten", big_archive),
     OwnCase("cap", "the bandwidth cap", bandwidth_cap),
     OwnCase("hall", "64 peers install together", hall),
+    OwnCase("tracker", "announces a second and memory, beside opentracker", tracker_load),
     OwnCase("node-event", "500 clients on two subnets install through a cold node", whole_event),
     OwnCase("node-start", "a node starts with a million objects", full_start),
 )
 SETS = {
-    "peers": ("room", "room-update", "hall", "neighbour", "bad-peers"),
+    "peers": ("room", "room-update", "hall", "neighbour", "bad-peers", "tracker"),
     "node": ("node-warm", "node-crowd", "node-event", "node-cold", "node-start"),
 }
 NAMES = (*PAIR_NAMES, *(case.name for case in PAIR_CASES), *(case.name for case in OWN_CASES), *SETS)

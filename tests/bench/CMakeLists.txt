@@ -1,0 +1,3 @@
+add_executable(tracker_load tracker_load.cpp)
+target_link_libraries(tracker_load PRIVATE shoal_tracker)
+shoal_warnings(tracker_load)
