@@ -23,7 +23,7 @@ class Node {
  public:
   // Opens the cache and adds the titles, with what was known of them before. Makes no request yet. `context`
   // must outlive it. Throws `usage`, `disk`, or `busy` if another node has the cache.
-  Node(Context& context, NodeOptions options);
+  Node(Context& context, const NodeOptions& options);
   // No thread may be in a call, and the server that used respond() must be gone.
   ~Node();
 
@@ -38,7 +38,7 @@ class Node {
 
   // Returns the name that the title has in status(). Throws `usage` for a malformed or missing upstream, or a
   // name that is taken. The node does not remember options: add the title again after a restart.
-  std::string add_title(TitleOptions title);
+  std::string add_title(const TitleOptions& title);
   // Stops serving it. Its objects lose their pins and stay until they are evicted; purge it first to free
   // them.
   void remove_title(const std::string& title);

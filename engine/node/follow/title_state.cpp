@@ -1,0 +1,132 @@
+#include "engine/node/follow/title_state.h"
+
+namespace shoal::caching {
+namespace {
+
+constexpr size_t kMostSought = 8;
+constexpr size_t kMostChannels = 64;
+constexpr std::chrono::seconds kTimeToFind{15};
+
+TitleRecord read_or_start_afresh(Surroundings& title, const Path& file) {
+  TitleRecord record;
+  if (catch_error(ErrorCode::damaged, [&] { record = read_title_record(title.context.fs, file); })) {
+    title.report("the title's record was damaged, so its pins are lost; pin it again");
+  }
+  return record;
+}
+
+}  // namespace
+
+TitleState::TitleState(Surroundings& title, const TitleOptions& options, Path file)
+    : TitleState(title, options, file, read_or_start_afresh(title, file)) {}
+
+TitleState::TitleState(Surroundings& title, const TitleOptions& options, Path file, TitleRecord record)
+    : title_(title),
+      file_(std::move(file)),
+      trust_(options.title_file.trust, record.signed_files),
+      // Other keys mean a repository that was started anew.
+      policy_(options, std::move(record.wishes),
+              trust_.files().empty() ? std::vector<KnownRelease>() : std::move(record.releases)) {
+  adopt_channels();
+}
+
+void TitleState::apply_pins() {
+  const std::lock_guard lock(mutex_);
+  title_.node.cache.set_pins(title_.owner, policy_.pinned_objects());
+}
+
+void TitleState::adopt_channels() {
+  if (!trust_.keys().title.empty()) title_.rename(trust_.keys().title);
+  for (const auto& [name, channel] : trust_.channels()) policy_.note_channel(name, channel);
+}
+
+TitleTrust TitleState::trust() const {
+  const std::lock_guard lock(mutex_);
+  return trust_;
+}
+
+ReleasePolicy TitleState::policy() const {
+  const std::lock_guard lock(mutex_);
+  return policy_;
+}
+
+std::optional<Bytes> TitleState::signed_file(const std::string& path) const {
+  const std::lock_guard lock(mutex_);
+  const auto file = trust_.files().find(path);
+  return file == trust_.files().end() ? std::nullopt : std::optional(file->second);
+}
+
+bool TitleState::has_keys() const {
+  const std::lock_guard lock(mutex_);
+  return !trust_.files().empty();
+}
+
+std::set<std::string> TitleState::followed_channels(bool with_sought) const {
+  const std::lock_guard lock(mutex_);
+  std::set<std::string> names(policy_.configured_channels().begin(), policy_.configured_channels().end());
+  for (const auto& [name, channel] : trust_.channels()) names.insert(name);
+  for (const ReleaseWish& wish : policy_.wishes()) names.insert(wish.channel);
+  for (const auto& [name, until] : sought_) {
+    if (with_sought && SteadyClock::now() < until) names.insert(name);
+  }
+  names.erase("");
+  return names;
+}
+
+void TitleState::look_for(const std::string& channel) {
+  const auto now = SteadyClock::now();
+  const std::lock_guard lock(mutex_);
+  std::erase_if(sought_, [&](const auto& sought) { return sought.second <= now; });
+  if (sought_.size() < kMostSought && trust_.channels().size() < kMostChannels)
+    sought_[channel] = now + kTimeToFind;
+}
+
+void TitleState::take(const SignedFiles& found) {
+  const std::lock_guard lock(mutex_);
+  const bool is_news = trust_.take(found);
+  if (is_news) adopt_channels();
+  if (is_news || !is_saved_) apply();
+  if (!is_news) return;
+  ++revision_;
+  news.ring();
+}
+
+void TitleState::learn(const std::function<void(ReleasePolicy&)>& change) {
+  const std::lock_guard lock(mutex_);
+  change(policy_);
+  apply();
+}
+
+void TitleState::decide(const std::function<void(ReleasePolicy&)>& change, bool is_purge) {
+  const std::lock_guard lock(mutex_);
+  ReleasePolicy next = policy_;
+  change(next);
+  is_saved_ = false;
+  if (!is_purge) save(next);
+  policy_ = std::move(next);
+  if (is_purge) apply();
+  if (!is_closed_) title_.node.cache.set_pins(title_.owner, policy_.pinned_objects());
+  ++revision_;
+  news.ring();
+}
+
+void TitleState::apply() {
+  if (is_closed_) return;
+  title_.node.cache.set_pins(title_.owner, policy_.pinned_objects());
+  is_saved_ = false;
+  if (const auto error = catch_error(ErrorCode::disk, [&] { save(policy_); })) title_.report(error->what());
+}
+
+void TitleState::save(const ReleasePolicy& policy) {
+  if (!is_closed_)
+    save_title_record(title_.context.fs, file_, {trust_.files(), policy.wishes(), policy.releases()});
+  is_saved_ = true;
+}
+
+void TitleState::close() {
+  const std::lock_guard lock(mutex_);
+  is_closed_ = true;
+  title_.node.cache.set_pins(title_.owner, {});
+}
+
+}  // namespace shoal::caching

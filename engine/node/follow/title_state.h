@@ -1,0 +1,61 @@
+// All that a node knows of a title, kept on its disk and reflected in the cache's pins. Thread-safe.
+#pragma once
+
+#include <set>
+
+#include "engine/node/follow/release_policy.h"
+#include "engine/node/follow/title_trust.h"
+#include "engine/node/surroundings.h"
+#include "engine/node/wakeup.h"
+
+namespace shoal::caching {
+
+class TitleState {
+ public:
+  // Reads `file`, and starts afresh if it is missing or damaged. `title` must outlive it.
+  TitleState(Surroundings& title, const TitleOptions& options, Path file);
+
+  // Copies, which later changes leave alone.
+  TitleTrust trust() const;
+  ReleasePolicy policy() const;
+  std::optional<Bytes> signed_file(const std::string& path) const;
+  bool has_keys() const;
+
+  std::set<std::string> followed_channels(bool with_sought = true) const;
+  // Has a channel that a player asked for looked for, unless too many are.
+  void look_for(const std::string& channel);
+
+  // Neither throws: what cannot be saved is used all the same, and saved at the next call.
+  void take(const SignedFiles& found);
+  void learn(const std::function<void(ReleasePolicy&)>& change);
+  // Throws what `change` throws, or `disk`, and then changes nothing. A purge goes ahead on a full disk,
+  // since that is how it is emptied.
+  void decide(const std::function<void(ReleasePolicy&)>& change, bool is_purge = false);
+
+  // Counts the changes that may give the preloader work, each of which rings `news`.
+  uint64_t revision() const { return revision_; }
+  Wakeup news;
+
+  // Call it once the title is sure to stay.
+  void apply_pins();
+  // Drops the pins. Nothing is saved or pinned from then on.
+  void close();
+
+ private:
+  TitleState(Surroundings& title, const TitleOptions& options, Path file, TitleRecord record);
+  void adopt_channels();
+  void save(const ReleasePolicy& policy);
+  void apply();
+
+  Surroundings& title_;
+  const Path file_;
+  std::atomic<uint64_t> revision_{0};
+  mutable std::mutex mutex_;
+  TitleTrust trust_;
+  ReleasePolicy policy_;
+  std::map<std::string, SteadyClock::time_point> sought_;  // until then
+  bool is_saved_ = true;
+  bool is_closed_ = false;
+};
+
+}  // namespace shoal::caching
