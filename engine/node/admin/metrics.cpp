@@ -1,46 +1,14 @@
 #include "engine/node/admin/metrics.h"
 
 #include "engine/node/admin/summary.h"
+#include "httpd/metrics.h"
 
 namespace shoal::admin {
 namespace {
 
-// Prometheus's text format. A family whose name ends in _total is a counter, and any other a gauge.
-class Exposition {
- public:
-  using Labels = std::initializer_list<std::pair<std::string_view, std::string_view>>;
-
-  Exposition& family(std::string_view name, std::string_view help) {
-    name_ = fmt::format("shoal_node_{}", name);
-    text += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help,
-                        name.ends_with("_total") ? "counter" : "gauge");
-    return *this;
-  }
-
-  template <typename Number>
-  Exposition& sample(Number value, Labels labels = {}) {
-    std::string list;
-    for (const auto& [name, label] : labels) {
-      list += fmt::format("{}{}=\"", list.empty() ? "{" : ",", name);
-      for (const char letter : label) {
-        if (letter == '\\' || letter == '"' || letter == '\n') list += '\\';
-        list += letter == '\n' ? 'n' : letter;
-      }
-      list += '"';
-    }
-    text += fmt::format("{}{}{} {:d}\n", name_, list, list.empty() ? "" : "}", value);
-    return *this;
-  }
-
-  std::string text;
-
- private:
-  std::string name_;
-};
-
-void add_totals(Exposition& out, const NodeStatus& status, const httpd::ServerStats& server) {
+void add_totals(httpd::MetricsPage& out, const NodeStatus& status, const httpd::ServerStats& server) {
   const Traffic& traffic = status.traffic;
-  out.family("start_time_seconds", "When the node started.").sample(status.started_at);
+  out.family("start_time_seconds", "When the node started.").sample(static_cast<uint64_t>(status.started_at));
   out.family("lan_bytes_total", "Bytes served to clients.").sample(traffic.lan_bytes);
   out.family("uplink_bytes_total", "Bytes fetched from origin URLs.").sample(traffic.uplink_bytes);
   out.family("folder_bytes_total", "Bytes read from origin folders.").sample(traffic.folder_bytes);
@@ -55,19 +23,19 @@ void add_totals(Exposition& out, const NodeStatus& status, const httpd::ServerSt
   out.family("slow_clients_total", "Connections closed for being too slow.").sample(server.timeouts);
 }
 
-void add_disk(Exposition& out, const DiskStatus& disk) {
+void add_disk(httpd::MetricsPage& out, const DiskStatus& disk) {
   out.family("disk_budget_bytes", "The most that the cache may hold.").sample(disk.budget);
   out.family("disk_used_bytes", "What the cache holds.").sample(disk.used);
   out.family("disk_pinned_bytes", "What the cache holds and may not evict.").sample(disk.pinned);
   out.family("disk_free_bytes", "Free space on the cache's disk.").sample(disk.free);
-  out.family("disk_full", "1 if the last object could not be kept.").sample(disk.full);
+  out.family("disk_full", "1 if the last object could not be kept.").sample(disk.full ? 1 : 0);
   out.family("objects", "Verified objects in the cache.").sample(disk.objects);
   out.family("evicted_objects_total", "Objects dropped to make room.").sample(disk.evicted_objects);
   out.family("checked_objects_total", "Objects that were hashed again.").sample(disk.checked_objects);
   out.family("damaged_objects_total", "Objects that were found damaged.").sample(disk.damaged_objects);
 }
 
-void add_titles(Exposition& out, const std::vector<TitleStatus>& titles) {
+void add_titles(httpd::MetricsPage& out, const std::vector<TitleStatus>& titles) {
   const auto for_titles = [&](std::string_view name, std::string_view help, const auto& value) {
     out.family(name, help);
     for (const TitleStatus& title : titles) out.sample(value(title), {{"title", title.name}});
@@ -82,7 +50,8 @@ void add_titles(Exposition& out, const std::vector<TitleStatus>& titles) {
   out.family("channel_checked_time_seconds", "When an origin last answered for a channel.");
   for (const TitleStatus& title : titles) {
     for (const ChannelStatus& channel : title.channels)
-      out.sample(channel.checked_at, {{"title", title.name}, {"channel", channel.name}});
+      out.sample(static_cast<uint64_t>(channel.checked_at),
+                 {{"title", title.name}, {"channel", channel.name}});
   }
 
   const auto for_releases = [&](std::string_view name, std::string_view help,
@@ -102,11 +71,11 @@ void add_titles(Exposition& out, const std::vector<TitleStatus>& titles) {
 }  // namespace
 
 httpd::Response metrics_response(const NodeStatus& status, const httpd::ServerStats& server) {
-  Exposition out;
+  httpd::MetricsPage out("shoal_node_");
   add_totals(out, status, server);
   add_disk(out, status.disk);
   add_titles(out, status.titles);
-  return httpd::string_response(200, "text/plain; version=0.0.4; charset=utf-8", std::move(out.text));
+  return out.response();
 }
 
 }  // namespace shoal::admin
