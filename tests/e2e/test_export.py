@@ -112,7 +112,8 @@ def test_damage_in_the_repository_leaves_the_old_offer(v1, studio, game, usb, ex
 def test_a_disk_that_is_too_small_is_refused_before_copying(v1, studio, tmp_path):
     with private_disk(tmp_path / "stick", "-t", "tmpfs", "-o", "size=1m", "tmpfs") as disk:
         stick = disk.game(studio)
-        assert "make room" in stick.shoal.run("export", studio.repository, stick.folder, expect=5).json["error"]
+        refused = stick.shoal.run("export", studio.repository, stick.folder, expect=5)
+        assert "make room" in refused.json["error"]
         assert files_in(disk.root) == []
 
 

@@ -2,7 +2,7 @@
 import { ago, rate } from "./format.js";
 import { byId, setText } from "./page.js";
 
-const MARGIN = { left: 64, right: 2, top: 8, bottom: 22 };
+const MARGIN = { left: 66, right: 2, top: 8, bottom: 22 };
 const svg = byId("chart");
 let history = { lan: [], uplink: [] };
 let pointerX = null;

@@ -26,7 +26,7 @@ function showFigures({ traffic, clients, now, started_at }) {
     "uplink-rate": rate(traffic.uplink_rate),
     "uplink-total": `${size(traffic.uplink_bytes)} in all`,
     saved: size(traffic.saved_bytes),
-    "saved-share": `${percent(traffic.saved_bytes, traffic.lan_bytes)}% of what was served`,
+    "saved-share": `${percent(traffic.saved_bytes, traffic.lan_bytes)}% of all served`,
     "active-clients": count(clients.active),
     "seen-clients": `${count(clients.seen)} since the start`,
   });
