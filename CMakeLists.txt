@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Shoal VERSION 0.1.0 LANGUAGES CXX)
 
 option(SHOAL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SHOAL_PEERS "Share with peers, through libtorrent" ON)
 option(SHOAL_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -6,12 +6,15 @@ function(shoal_warnings target)
   endif()
 endfunction()
 
-# shoal_layer(NAME [KNOWS layer...]) makes the library shoal_NAME from the current folder.
+# shoal_layer(NAME [KNOWS layer...] [WITHOUT regex]) makes the library shoal_NAME from the current folder.
 # Its build fails if a file includes a header of a layer that KNOWS does not list.
 function(shoal_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" KNOWS)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" WITHOUT KNOWS)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(layer_WITHOUT)
+    list(FILTER sources EXCLUDE REGEX ${layer_WITHOUT})
+  endif()
 
   set(checked ${CMAKE_CURRENT_BINARY_DIR}/includes.checked)
   string(JOIN "|" allowed ${name} ${layer_KNOWS})

@@ -1,5 +1,7 @@
 #include "store/files.h"
 
+#include <thread>
+
 #include <algorithm>
 #include <array>
 
@@ -79,6 +81,15 @@ std::vector<Path> files_below(FileSystem& fs, const Path& path) {
 Path nearest_existing(FileSystem& fs, Path path) {
   while (path.has_relative_path() && !fs.info(path).exists()) path = path.parent_path();
   return path;
+}
+
+bool becomes_private(FileSystem& fs, const Path& path) {
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    if (fs.is_private(path)) return true;
+    if (fs.info(path).names > 1) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return false;
 }
 
 bool copy_extent(File& from, Extent extent, File& to, uint64_t offset) {

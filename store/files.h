@@ -47,6 +47,9 @@ std::vector<Path> files_below(FileSystem& fs, const Path& path);
 // `path` if it exists, or else its nearest parent that does.
 Path nearest_existing(FileSystem& fs, Path path);
 
+// FileSystem::is_private(), except that it sits out a seeder's brief reads.
+bool becomes_private(FileSystem& fs, const Path& path);
+
 // Copies bytes between open files. Returns false if `from` ends too soon.
 bool copy_extent(File& from, Extent extent, File& to, uint64_t offset);
 

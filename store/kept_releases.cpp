@@ -5,9 +5,10 @@
 
 namespace shoal {
 
-std::array<Path, 2> kept_release_files(const InstallPaths& paths, const Hash& id) {
+std::array<Path, 3> kept_release_files(const InstallPaths& paths, const Hash& id) {
   const std::string name = InstallPaths::short_name(id);
-  return {paths.releases / (name + ".entries"), paths.releases / (name + ".chunks")};
+  return {paths.releases / (name + ".entries"), paths.releases / (name + ".chunks"),
+          paths.releases / (name + ".torrent")};
 }
 
 std::optional<Release> read_kept_release(FileSystem& fs, const InstallPaths& paths, const Hash& id) {
@@ -37,10 +38,28 @@ void keep_release(FileSystem& fs, const InstallPaths& paths, const Release& rele
   message.set_document(std::string(as_text(release.document)));
   message.set_entry_list(std::string(as_text(BlockEncoder().encode(manifest.entry_list, Effort::fast))));
   message.set_entry_list_size(static_cast<uint32_t>(manifest.entry_list.size()));
-  const auto [entries, chunks] = kept_release_files(paths, release.id);
+  const auto [entries, chunks, torrent] = kept_release_files(paths, release.id);
   fs.make_directory(paths.releases);
   write_file(fs, entries, encode_record(message));
   write_file(fs, chunks, as_bytes(manifest.chunks));
+}
+
+std::optional<Torrent> read_kept_torrent(FileSystem& fs, const InstallPaths& paths, const Offer& offer) {
+  std::optional<Torrent> kept;
+  catch_error(ErrorCode::damaged, [&] {
+    const auto message = read_record<wire::KeptTorrent>(fs, kept_release_files(paths, offer.release)[2]);
+    if (message && message->layout() == offer.layout.id.raw())
+      kept = decode_torrent(as_bytes(message->object()));
+  });
+  return kept;
+}
+
+void keep_torrent(FileSystem& fs, const InstallPaths& paths, const Offer& offer, const Torrent& torrent) {
+  wire::KeptTorrent message;
+  message.set_layout(offer.layout.id.raw());
+  message.set_object(std::string(as_text(encode_torrent(torrent))));
+  fs.make_directory(paths.releases);
+  write_file(fs, kept_release_files(paths, offer.release)[2], encode_record(message));
 }
 
 }  // namespace shoal

@@ -2,7 +2,9 @@
 // They are checked against their ids whenever they are read, so a damaged one counts as missing.
 #pragma once
 
+#include "protocol/offer.h"
 #include "protocol/release.h"
+#include "protocol/torrent.h"
 #include "store/install_paths.h"
 
 namespace shoal {
@@ -16,6 +18,10 @@ bool read_kept_chunks(FileSystem& fs, const InstallPaths& paths, Release& releas
 // Not durable until the paths below are synced.
 void keep_release(FileSystem& fs, const InstallPaths& paths, const Release& release);
 
-std::array<Path, 2> kept_release_files(const InstallPaths& paths, const Hash& id);
+// A torrent is kept only where peers are used. One of another layout counts as missing.
+std::optional<Torrent> read_kept_torrent(FileSystem& fs, const InstallPaths& paths, const Offer& offer);
+void keep_torrent(FileSystem& fs, const InstallPaths& paths, const Offer& offer, const Torrent& torrent);
+
+std::array<Path, 3> kept_release_files(const InstallPaths& paths, const Hash& id);
 
 }  // namespace shoal

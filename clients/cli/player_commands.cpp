@@ -1,8 +1,11 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/network_arguments.h"
+#include "clients/cli/peer_arguments.h"
 #include "clients/cli/printer.h"
 #include "clients/cli/process.h"
 #include "clients/cli/typed_file.h"
+#include "engine/discovery/find_node.h"
+#include "engine/sync/seeding.h"
 
 namespace shoal::cli {
 namespace {
@@ -16,8 +19,21 @@ SyncOptions sync_options(const Arguments& arguments) {
                       .stage_only = arguments.stage,
                       .dry_run = arguments.dry_run};
   for (const std::string& folder : arguments.reuse) options.reuse.push_back(to_path(folder));
-  options.network.node = arguments.node;
   return options;
+}
+
+std::string choose_node(Context& context, const Arguments& arguments) {
+  if (!arguments.node.empty() && arguments.node != "auto")
+    return arguments.node == "off" ? "" : arguments.node;
+  NodeSearch search{.by_name = arguments.node == "auto"};
+  const std::string& listen = arguments.peers.listen;
+  if (arguments.peers.reach != "off")
+    search.local_address = listen.empty() || listen.starts_with(':') ? "0.0.0.0:0" : listen;
+  return find_node(context, search).value_or("");
+}
+
+std::chrono::milliseconds to_duration(double seconds) {
+  return std::chrono::milliseconds(static_cast<int64_t>(seconds * 1000));
 }
 
 SyncReport change_install(Context& context, const Arguments& arguments, const SyncOptions& options) {
@@ -35,7 +51,38 @@ SyncReport change_install(Context& context, const Arguments& arguments, const Sy
 }
 
 Outcome run_change(Context& context, const Arguments& arguments) {
-  return {format_sync(arguments, change_install(context, arguments, sync_options(arguments)))};
+  SyncOptions options = sync_options(arguments);
+  const std::unique_ptr<Swarm> swarm = open_swarm(context, arguments.peers, options.network.bytes_per_second);
+  options.swarm = swarm.get();
+  options.network.node = choose_node(context, arguments);
+  std::string result = format_sync(arguments, change_install(context, arguments, options));
+  if (!swarm) return {std::move(result)};
+
+  // The game can start now, so nothing that goes wrong from here on is a failure.
+  print_now(result);
+  if (arguments.linger_seconds <= 0 || arguments.dry_run) return {};
+  try {
+    seed_installs(context, *swarm, std::array{to_path(arguments.folder)},
+                  {.network = options.network,
+                   .duration = to_duration(arguments.linger_seconds),
+                   .channel_is_fresh = true},
+                  {});
+  } catch (const Error& error) {
+    context.log(LogLevel::warning, "not lingering: {}", error.what());
+  }
+  return {};
+}
+
+Outcome run_seed(Context& context, const Arguments& arguments) {
+  const std::unique_ptr<Swarm> swarm = open_swarm(context, arguments.peers);
+  if (!swarm) fail(ErrorCode::usage, "say whom to seed to: add --peers lan or --peers internet");
+  std::vector<Path> folders;
+  for (const std::string& folder : arguments.folders) folders.push_back(to_path(folder));
+  seed_installs(
+      context, *swarm, folders,
+      {.network = network_options(arguments.network), .refresh = to_duration(arguments.refresh_seconds)},
+      [&] { print_seeding(*swarm); });
+  return {format_seeded(arguments, swarm->bytes_uploaded())};
 }
 
 Outcome run_status(Context& context, const Arguments& arguments) {
@@ -71,9 +118,15 @@ Command with_changes(Command command, Arguments& to) {
             "Overwrite changed and foreign files instead of moving them aside")
       .repeated("--reuse", to.reuse, "A folder that may hold some of the data; may be repeated")
       .repeated("--mirror", to.mirrors, "Another URL or folder of the repository; may be repeated")
-      .text("--node", to.node, "A LAN cache node's URL, or 'auto' to look for one");
+      .text("--node", to.node, "A LAN cache node's URL, 'auto' to look for one, or 'off'");
   declare_network_options(command, to.network);
   return command;
+}
+
+Command with_peers(Command command, Arguments& to) {
+  declare_peer_options(command, to.peers);
+  return command.number("--linger", to.linger_seconds, 0, 1e8,
+                        "Seconds to go on sharing afterwards (default: 0)");
 }
 
 Command with_source(Command command, Arguments& to) {
@@ -84,29 +137,47 @@ Command with_source(Command command, Arguments& to) {
 }  // namespace
 
 void declare_player_commands(CommandLine& line, Arguments& to) {
-  with_changes(line.add("install", "Install a game, reusing any of its files that are in DIR",
-                        "https://cdn.example.com/game game/ --trust studio.key.pub\n"
-                        "/media/usb/repo game/ --trust game.title --channel beta --version 1.1",
-                        run_change)
-                   .required("SOURCE", to.source, "The repository: an http(s) URL or a folder"),
-               to)
-      .required("--trust", to.trust, "The studio's public key or title file")
-      .text("--channel", to.channel, "The channel to follow (default: stable)")
-      .text("--version", to.version, "Install this version and pin it");
+  Command install =
+      with_changes(line.add("install", "Install a game, reusing any of its files that are in DIR",
+                            "https://cdn.example.com/game game/ --trust studio.key.pub\n"
+                            "/media/usb/repo game/ --trust game.title --channel beta --version 1.1",
+                            run_change)
+                       .required("SOURCE", to.source, "The repository: an http(s) URL or a folder"),
+                   to)
+          .required("--trust", to.trust, "The studio's public key or title file")
+          .text("--channel", to.channel, "The channel to follow (default: stable)")
+          .text("--version", to.version, "Install this version and pin it");
+  with_peers(install, to);
 
-  with_source(line.add("update", "Move to the channel's newest release",
-                       "game/\ngame/ --dry-run\ngame/ --stage --limit 2MB/s", run_change),
-              to)
-      .text("--channel", to.channel, "Follow this channel from now on")
-      .flag("--stage", to.stage, "Only download; the next update commits it, even offline");
+  Command update =
+      with_source(
+          line.add("update", "Move to the channel's newest release",
+                   "game/\ngame/ --dry-run\ngame/ --stage --limit 2MB/s\ngame/ --peers lan --linger 60",
+                   run_change),
+          to)
+          .text("--channel", to.channel, "Follow this channel from now on")
+          .flag("--stage", to.stage, "Only download; the next update commits it, even offline");
+  with_peers(update, to);
+
+  Command seed =
+      line.add("seed", "Serve peers from installed games, until it is stopped",
+               "game/ other-game/ --peers lan\ngame/ --peers internet --upload-limit 1MB/s", run_seed);
+  seed.words("DIR", to.folders, "The games' folders")
+      .number("--refresh", to.refresh_seconds, 0.1, 1e6,
+              "Seconds between checks of the channel (default: 300)");
+  declare_peer_options(seed, to.peers);
+  declare_network_options(seed, to.network);
 
   with_folder(line.add("status", "Tell what is installed, with no network", "game/ --json", run_status), to);
   with_folder(line.add("verify", "Hash every file and report damage", "game/", run_verify), to);
-  with_source(line.add("repair", "Hash every file and restore what differs", "game/", run_change), to);
+  with_peers(
+      with_source(line.add("repair", "Hash every file and restore what differs", "game/", run_change), to),
+      to);
   with_source(line.add("rollback", "Go back to the previous release, with no network, and pin it", "game/",
                        run_change),
               to);
-  with_source(line.add("pin", "Move to a version and stay there", "game/ 1.0", run_change), to)
+  with_peers(with_source(line.add("pin", "Move to a version and stay there", "game/ 1.0", run_change), to),
+             to)
       .required("VERSION", to.version, "The version to hold");
   with_folder(line.add("unpin", "Let updates follow the channel again", "game/", run_unpin), to);
   with_folder(

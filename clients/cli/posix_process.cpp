@@ -73,6 +73,16 @@ void cancel_on_signals(Context& context) {
   for (const int number : {SIGPIPE, SIGXFSZ}) ::sigaction(number, &action, nullptr);
 }
 
+Path user_state_folder() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): nothing changes the environment
+  if (const char* state = std::getenv("XDG_STATE_HOME"); state != nullptr && *state == '/')
+    return Path(state) / "shoal";
+  if (const char* home = std::getenv("HOME"); home != nullptr && *home == '/')
+    return Path(home) / ".local/state/shoal";
+  // NOLINTEND(concurrency-mt-unsafe)
+  fail(ErrorCode::usage, "there is no home folder to count uploads in; set XDG_STATE_HOME");
+}
+
 bool errors_go_to_terminal() {
   return ::isatty(STDERR_FILENO) == 1;
 }

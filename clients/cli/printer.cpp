@@ -57,6 +57,16 @@ std::string to_text(const UpdateCosts& costs) {
   return text;
 }
 
+std::string downloads(const SyncReport& report) {
+  std::string text = format_size(report.bytes_from_origin);
+  if (report.bytes_from_node + report.bytes_from_peers > 0) text += " from the origin";
+  if (report.bytes_from_node > 0)
+    text += fmt::format(" and {} from the node", format_size(report.bytes_from_node));
+  if (report.bytes_from_peers > 0)
+    text += fmt::format(" and {} from peers", format_size(report.bytes_from_peers));
+  return text;
+}
+
 std::string headline(const Arguments& arguments, const SyncReport& report) {
   if (arguments.command == "uninstall")
     return "Uninstalled. Any saves, mods and files in .shoal/displaced are still there.\n";
@@ -76,7 +86,7 @@ std::string headline(const Arguments& arguments, const SyncReport& report) {
                                ? fmt::format("Rolled back from {} to {}", report.from_version, report.version)
                                : fmt::format("Updated from {} to {}", report.from_version, report.version);
   return fmt::format("{}: wrote {}, downloaded {}, reused {}.\n{}", what,
-                     count_of(report.files_written, "file"), format_size(report.bytes_from_origin),
+                     count_of(report.files_written, "file"), downloads(report),
                      format_size(report.bytes_reused), report.staged ? "`shoal update` commits it.\n" : "");
 }
 
@@ -165,6 +175,11 @@ std::string format_sync(const Arguments& arguments, const SyncReport& report) {
                         report.offered_version);
   }
   return text;
+}
+
+std::string format_seeded(const Arguments& arguments, uint64_t bytes_uploaded) {
+  if (arguments.json) return json_line({{"bytes", {{"uploaded", bytes_uploaded}}}});
+  return fmt::format("Uploaded {} to peers.\n", format_size(bytes_uploaded));
 }
 
 std::string format_verify(const Arguments& arguments, const VerifyReport& report) {

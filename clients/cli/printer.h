@@ -17,6 +17,7 @@ std::string format_torrent(const Arguments& arguments, const TorrentFile& torren
 std::string format_diff(const Arguments& arguments, const UpdateCosts& costs);
 std::string format_title(const Arguments& arguments, const std::string& title_file);
 std::string format_sync(const Arguments& arguments, const SyncReport& report);
+std::string format_seeded(const Arguments& arguments, uint64_t bytes_uploaded);
 std::string format_verify(const Arguments& arguments, const VerifyReport& report);
 std::string format_status(const Arguments& arguments, const Status& status);
 std::string format_unpin(const Arguments& arguments, bool was_pinned);

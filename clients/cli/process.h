@@ -11,6 +11,9 @@ void cancel_on_signals(Context& context);
 
 bool errors_go_to_terminal();
 
+// Where the user's programs keep Shoal's state; it need not exist. Throws `usage` if there is no home.
+Path user_state_folder();
+
 // Runs `command` in the shell with one more environment variable, and returns what it prints.
 // Throws `usage` if it fails.
 std::string read_command_output(const std::string& command, const std::string& variable,

@@ -1,4 +1,5 @@
 #include "clients/cli/commands.h"
+#include "clients/cli/peer_arguments.h"
 #include "clients/cli/printer.h"
 #include "clients/cli/typed_file.h"
 #include "engine/origin/origin.h"
@@ -102,8 +103,13 @@ Outcome run_title(Context& context, const Arguments& arguments) {
 }
 
 Outcome run_serve(Context& context, const Arguments& arguments) {
-  serve_repository(context, to_path(arguments.repository), arguments.listen, print_listening);
-  return {format_exit(arguments, 0, "")};
+  const std::unique_ptr<Swarm> swarm = open_swarm(context, arguments.peers);
+  serve_repository(context, to_path(arguments.repository), arguments.listen, swarm.get(),
+                   [&](const std::string& url) {
+                     print_listening(url);
+                     if (swarm) print_seeding(*swarm);
+                   });
+  return {swarm ? format_seeded(arguments, swarm->bytes_uploaded()) : format_exit(arguments, 0, "")};
 }
 
 Command& with_repository(Command& command, Arguments& to) {
@@ -170,9 +176,12 @@ void declare_studio_commands(CommandLine& line, Arguments& to) {
       .required("VERSION", to.version, "The release")
       .text("--channel", to.channel, "The channel to look in (default: any)");
 
-  Command serve =
-      line.add("serve", "Serve a repository over HTTP", "repo/ --listen 127.0.0.1:8080", run_serve);
+  Command serve = line.add(
+      "serve", "Serve a repository over HTTP, and to peers",
+      "repo/ --listen 127.0.0.1:8080\nrepo/ --listen 127.0.0.1:8080 --peers internet --peer-listen :6881",
+      run_serve);
   with_repository(serve, to).required("--listen", to.listen, "host:port; port 0 takes a free one");
+  declare_peer_options(serve, to.peers);
 }
 
 }  // namespace shoal::cli

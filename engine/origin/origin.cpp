@@ -1,5 +1,6 @@
 #include "engine/origin/origin.h"
 
+#include "engine/origin/folder_seeder.h"
 #include "engine/runtime/parallel.h"
 #include "httpd/server.h"
 #include "protocol/hash.h"
@@ -41,10 +42,7 @@ httpd::Response respond(FileSystem& fs, const Path& repository, const httpd::Req
 
   // The open file keeps its bytes even if a publish replaces it meanwhile.
   const std::shared_ptr<File> file = open_for_reading(fs, path);
-  httpd::Response response =
-      httpd::content_response(request, file->info().size, [file](uint64_t offset, MutableBytes to) {
-        if (file->read(offset, to) != to.size()) fail(ErrorCode::damaged, "a file shrank while being served");
-      });
+  httpd::Response response = httpd::file_response(request, file->info().size, file);
   if (response.status < 400) {
     const bool is_object = request.path.starts_with("/objects/");
     response.headers.push_back({"Content-Type", "application/octet-stream"});
@@ -57,7 +55,7 @@ httpd::Response respond(FileSystem& fs, const Path& repository, const httpd::Req
 }  // namespace
 
 void serve_repository(Context& context, const Path& repository, const std::string& listen_address,
-                      const std::function<void(const std::string& url)>& on_ready) {
+                      Swarm* swarm, const std::function<void(const std::string& url)>& on_ready) {
   const Path root = context.fs.resolve(repository);
   if (context.fs.info(root).type != FileType::directory) {
     fail(ErrorCode::usage, "there is no repository folder at {}; make one with `shoal publish`",
@@ -75,8 +73,12 @@ void serve_repository(Context& context, const Path& repository, const std::strin
                 request.method, printable(request.path), response.status, response.body.size);
     return response;
   });
+  std::optional<FolderSeeder> seeder;
+  if (swarm != nullptr) seeder.emplace(context, *swarm, root);
   on_ready(server.url());
-  run_threads(context.threads, [&](unsigned) { server.run(context.cancel_requested); });
+  run_threads(context.threads + (seeder ? 1 : 0), [&](unsigned thread) {
+    seeder&& thread == 0 ? seeder->run() : server.run(context.cancel_requested);
+  });
 }
 
 }  // namespace shoal

@@ -197,7 +197,8 @@ DownloadPlan RemoteRelease::plan_download(std::span<const Chunk> chunks,
 }
 
 void RemoteRelease::download(const DownloadPlan& plan, std::span<const Chunk> chunks,
-                             const std::function<void(std::span<const FetchedChunk>)>& use) {
+                             const std::function<void(std::span<const FetchedChunk>)>& use,
+                             const PartOptions& options) {
   std::vector<BlockDecoder> decoders(context_.threads);
   const auto accept = [&](size_t index, ByteView stored, unsigned worker) {
     const DownloadPlan::Item& item = plan.items[index];
@@ -215,7 +216,7 @@ void RemoteRelease::download(const DownloadPlan& plan, std::span<const Chunk> ch
     }
     use(fetched);
   };
-  source_.read_parts(plan.parts, accept, {.counts_as_progress = true});
+  source_.read_parts(plan.parts, accept, options);
 }
 
 }  // namespace shoal

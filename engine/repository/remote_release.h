@@ -53,9 +53,10 @@ class RemoteRelease {
 
   // Locates `positions`, which name different chunks. Only the sizes in `chunks` matter yet.
   DownloadPlan plan_download(std::span<const Chunk> chunks, std::span<const uint32_t> positions);
-  // Calls `use` with each block's chunks, from several threads at once, and counts progress.
+  // Calls `use` with each block's chunks, from several threads at once.
   void download(const DownloadPlan& plan, std::span<const Chunk> chunks,
-                const std::function<void(std::span<const FetchedChunk>)>& use);
+                const std::function<void(std::span<const FetchedChunk>)>& use,
+                const PartOptions& options = {.counts_as_progress = true});
 
  private:
   using PageMap = std::unordered_map<Hash, ByteView>;

@@ -1,4 +1,4 @@
-// The only place where the engine starts threads.
+// How the engine runs work on several threads.
 #pragma once
 
 #include <functional>

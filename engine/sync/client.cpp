@@ -5,6 +5,7 @@
 #include "engine/repository/objects.h"
 #include "engine/sync/channel_check.h"
 #include "engine/sync/inspection.h"
+#include "engine/sync/install_source.h"
 #include "engine/sync/sync.h"
 #include "engine/sync/target.h"
 #include "protocol/names.h"
@@ -32,14 +33,7 @@ class Session {
     if (!options.network.ca_file.empty()) next.ca_file = to_remember(context.fs, options.network.ca_file);
     goal_.pinned_version = next.pinned_version;
 
-    std::vector<std::string> locations = next.mirrors;
-    locations.insert(locations.begin(), next.source);
-    NetworkOptions network = options.network;
-    network.ca_file = next.ca_file;
-    source_ = open_source(context, locations, std::move(network));
-    if (!next.keys.title.empty()) source_->name_title(next.keys.title);
-    source_->add_mirrors(next.title_urls);
-    if (const auto channel = next.last_channel()) source_->add_mirrors(channel->mirrors);
+    source_ = open_install_source(context, next, options.network);
   }
 
   SyncGoal& goal() { return goal_; }
@@ -50,6 +44,11 @@ class Session {
     source_->name_title(goal_.state.keys.title);
     source_->add_mirrors(channel.mirrors);
     is_checked_ = true;
+    // Only a channel that was just seen can allow peers.
+    goal_.swarm = channel.peers_off ? nullptr : options_.swarm;
+    goal_.trackers = channel.trackers;
+    if (channel.peers_off && options_.swarm != nullptr)
+      context_.log(LogLevel::step, "the channel has peers off");
     return channel;
   }
 
@@ -206,6 +205,8 @@ SyncReport repair(Context& context, const Path& folder, const SyncOptions& optio
   Install install(context.fs, folder);
   Session session(context, install, install.require_state(), options);
   session.goal().hash_everything = true;
+  if (options.swarm != nullptr && !catch_error(ErrorCode::unavailable, [&] { session.check(); }))
+    session.remember_check();
   return session.sync_to(require_installed(install.paths(), session.state()));
 }
 

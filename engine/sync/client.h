@@ -14,17 +14,20 @@
 
 namespace shoal {
 
+class Swarm;
+
 struct SyncOptions {
   // An install remembers these; empty keeps what it has.
   std::string source;
   std::string channel;
   std::vector<std::string> mirrors;
 
-  NetworkOptions network;                  // of which only `ca_file` is remembered
-  std::vector<Path> reuse;                 // folders that may hold some of the chunks
-  bool discard_changes = false;            // overwrite changed and foreign files rather than displace them
-  bool stage_only = false;                 // download, but leave the commit to a later call
-  bool dry_run = false;                    // plan, and change nothing
+  NetworkOptions network;        // of which only `ca_file` is remembered
+  Swarm* swarm = nullptr;        // null turns peers off; afterwards it goes on serving what was downloaded
+  std::vector<Path> reuse;       // folders that may hold some of the chunks
+  bool discard_changes = false;  // overwrite changed and foreign files rather than displace them
+  bool stage_only = false;       // download, but leave the commit to a later call
+  bool dry_run = false;          // plan, and change nothing
   uint64_t smallest_in_place = 32 * kMiB;  // smaller files are always replaced whole
 };
 

@@ -122,7 +122,7 @@ void CommitPlan::plan_overwrite(Commit& commit, uint32_t index, const ChunkPrefi
   const Path path = present_.paths.game(entry.path);
   const FileInfo info = fs_.info(path);
   const FileInfo& surveyed = present_.findings[before].info;
-  if (info.size != surveyed.size || info.modified_ns != surveyed.modified_ns || !fs_.is_private(path)) {
+  if (info.size != surveyed.size || info.modified_ns != surveyed.modified_ns || !becomes_private(fs_, path)) {
     fail(ErrorCode::busy, "another program is using {}; close it and run the same command again",
          to_utf8(path));
   }

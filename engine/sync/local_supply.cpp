@@ -104,4 +104,10 @@ void LocalSupply::copy_to_stage(std::span<const uint32_t> positions) {
   });
 }
 
+void write_to_stage(const Context& context, Stage& stage, std::span<const FetchedChunk> fetched) {
+  std::vector<StagePiece> pieces;
+  for (const auto& [position, bytes] : fetched) pieces.push_back({position, bytes});
+  stage.write(pieces, [&] { context.check_cancelled(); });
+}
+
 }  // namespace shoal

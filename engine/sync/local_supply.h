@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "engine/local/places.h"
+#include "engine/repository/remote_release.h"
 #include "engine/sync/survey.h"
 
 namespace shoal {
@@ -40,5 +41,8 @@ class LocalSupply {
   std::unordered_map<uint32_t, uint32_t> staged_files_;
   std::unordered_map<Hash, ChunkPlace> others_;
 };
+
+// Stage::write for downloaded chunks. Also throws `cancelled`.
+void write_to_stage(const Context& context, Stage& stage, std::span<const FetchedChunk> fetched);
 
 }  // namespace shoal

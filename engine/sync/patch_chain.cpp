@@ -35,7 +35,7 @@ std::optional<PatchChain> PatchChain::load(Context& context, Source& source, con
           stored[static_cast<size_t>(std::ranges::find(objects, patch.header) - objects.begin())];
       chain.follow(
           decode_patch_header(decoder.decode(header, patch.header_plain_size), chain.target_chunks_.size()),
-          patch.header.id);
+          patch);
     }
     Release checked{.header = target.header};
     adopt_entries(checked, std::move(chain.entries_.entry_list));
@@ -48,14 +48,14 @@ std::optional<PatchChain> PatchChain::load(Context& context, Source& source, con
   return std::nullopt;
 }
 
-void PatchChain::follow(const PatchHeader& header, const Hash& header_id) {
+void PatchChain::follow(const PatchHeader& header, const PatchRef& patch) {
   const std::vector<uint32_t> old_chunks = std::exchange(target_chunks_, {});
   std::vector<uint64_t> offsets{0};
   for (const uint32_t chunk : old_chunks) offsets.push_back(offsets.back() + pool_[chunk].size);
 
   const auto first_new = static_cast<uint32_t>(pool_.size());
   for (const uint32_t size : header.new_chunk_sizes) {
-    Hash placeholder = header_id;
+    Hash placeholder = patch.header.id;
     store_le<uint64_t>(placeholder.bytes.data(), placeholder.prefix() + pool_.size() * 0x9e3779b97f4a7c15);
     pool_.push_back({placeholder, size});
   }
@@ -78,7 +78,7 @@ void PatchChain::follow(const PatchHeader& header, const Hash& header_id) {
     segments_.push_back(
         {.hop = hops_.size(), .output = {first_new, static_cast<uint32_t>(header.new_chunk_sizes.size())}});
   }
-  hops_.push_back({header.codec_data, offsets.back()});
+  hops_.push_back({header.codec_data, offsets.back(), patch.torrent});
 
   const auto old_count = static_cast<uint32_t>(old_chunks.size());
   for (const ChunkRun& run : header.runs) {

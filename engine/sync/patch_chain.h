@@ -31,6 +31,7 @@ class PatchChain {
   struct Hop {
     Bytes codec_data;
     uint64_t old_size = 0;
+    std::optional<TorrentRef> torrent;
   };
 
   // Nothing if no patches lead there, or if they cannot be used. Throws if the network is down.
@@ -56,7 +57,7 @@ class PatchChain {
   bool learn_all(std::span<const Chunk> signed_chunks);
 
  private:
-  void follow(const PatchHeader& header, const Hash& header_id);
+  void follow(const PatchHeader& header, const PatchRef& patch);
 
   std::vector<Hop> hops_;
   std::vector<Segment> segments_;

@@ -151,6 +151,15 @@ uint64_t Patcher::scratch_size() const {
   return size;
 }
 
+std::vector<size_t> Patcher::chosen_hops() const {
+  std::vector<size_t> hops;
+  for (size_t segment = 0; segment < status_.size(); ++segment) {
+    const size_t hop = chain_.segments()[segment].hop;
+    if (status_[segment] == Status::chosen && (hops.empty() || hops.back() != hop)) hops.push_back(hop);
+  }
+  return hops;
+}
+
 std::unordered_set<Hash> Patcher::promised() const {
   std::unordered_set<Hash> ids;
   for (size_t segment = 0; segment < status_.size(); ++segment) {
@@ -195,7 +204,7 @@ void Patcher::store(size_t segment, ByteView output) {
   stage_.write(pieces, [&] { context_.check_cancelled(); });
 }
 
-void Patcher::apply_hop(Source& source, size_t hop, std::span<const size_t> segments) {
+void Patcher::apply_hop(const ReadSegments& read, size_t hop, std::span<const size_t> segments) {
   const auto leave_out = [&](size_t segment, std::string_view reason) {
     context_.log(LogLevel::step, "patch segment left out object={} reason={}",
                  chain_.segments()[segment].data.object.id.hex(), reason);
@@ -247,21 +256,21 @@ void Patcher::apply_hop(Source& source, size_t hop, std::span<const size_t> segm
     const std::lock_guard lock(mutex);
     idle.push_back(std::move(space));
   };
-  source.read_parts(parts, accept,
-                    {.max_workers = kSegmentsAtOnce,
-                     .on_unusable = [&](size_t index) { leave_out(tried[index], "no source has it"); },
-                     .counts_as_progress = true});
+  read(hop, parts, accept,
+       {.max_workers = kSegmentsAtOnce,
+        .on_unusable = [&](size_t index) { leave_out(tried[index], "no source has it"); },
+        .counts_as_progress = true});
 }
 
-void Patcher::apply(Source& source) {
+void Patcher::apply(const ReadSegments& read) {
   context_.progress.begin(Phase::patching, download_size());
-  for (size_t hop = 0; hop < chain_.hops().size(); ++hop) {
+  for (const size_t hop : chosen_hops()) {
     std::vector<size_t> segments;
     for (size_t segment = 0; segment < status_.size(); ++segment) {
       if (status_[segment] == Status::chosen && chain_.segments()[segment].hop == hop)
         segments.push_back(segment);
     }
-    apply_hop(source, hop, segments);
+    apply_hop(read, hop, segments);
   }
 }
 

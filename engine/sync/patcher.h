@@ -13,6 +13,10 @@ namespace shoal {
 // read, go to a scratch file there.
 class Patcher {
  public:
+  // As Source::read_parts, for the segments of one hop.
+  using ReadSegments =
+      std::function<void(size_t hop, std::span<const Part>, const Source::AcceptPart&, const PartOptions&)>;
+
   Patcher(Context& context, PatchChain& chain, Stage& stage, LocalSupply& supply);
 
   // Finds the segments that an earlier run applied.
@@ -22,6 +26,7 @@ class Patcher {
   void choose();
   uint64_t download_size() const;
   uint64_t scratch_size() const;
+  std::vector<size_t> chosen_hops() const;
   // The chunks that the chosen segments make, by their ids or placeholders.
   std::unordered_set<Hash> promised() const;
   // Whether every id of the target will be known once they are applied.
@@ -29,7 +34,7 @@ class Patcher {
 
   // A segment that is missing or bad, or whose old bytes changed, is logged and left out. Throws `disk`, or
   // as Source does.
-  void apply(Source& source);
+  void apply(const ReadSegments& read);
 
  private:
   enum class Status : uint8_t { unusable, usable, chosen, applied };
@@ -43,7 +48,7 @@ class Patcher {
   std::optional<PlacedStream> old_bytes(size_t segment);
   void accept_output(size_t segment, ByteView output);
   void store(size_t segment, ByteView output);
-  void apply_hop(Source& source, size_t hop, std::span<const size_t> segments);
+  void apply_hop(const ReadSegments& read, size_t hop, std::span<const size_t> segments);
 
   Context& context_;
   PatchChain& chain_;

@@ -110,7 +110,7 @@ class Surveyor {
     const Path path = present_.paths.game(entry.path);
     const bool is_staged_whole = fs.info(present_.paths.staged(target_id_, entry.path)).exists();
     if (mark_unchanged(old, entry) * 2 > entry.size && !is_staged_whole && !is_program(fs, path) &&
-        (options_.commit_is_later || fs.is_private(path))) {
+        (options_.commit_is_later || becomes_private(fs, path))) {
       survey_.treatments[index] = Treatment::in_place;
     } else if (const Path extents = present_.paths.staged_extents(target_id_, entry.path);
                fs.info(extents).exists()) {

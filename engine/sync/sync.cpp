@@ -194,12 +194,19 @@ class Sync {
       if (installed_ && installed_was_lost_) keep_release(fs_, paths_, *installed_);
       const bool keep_now = !target.is_kept() && !target.has_placeholders();
       if (keep_now) keep_release(fs_, paths_, release);
-      transfer.run();
+      run(transfer, target, stage);
       if (!keep_now && !target.is_kept()) keep_release(fs_, paths_, release);
     }
     context_.check_cancelled();
     context_.progress.begin(Phase::committing, 0);
     if (commit(stage, commit_plan, release)) tidy([&] { trim(release.manifest); });
+  }
+
+  void run(Transfer& transfer, Target& target, Stage& stage) {
+    if (goal_.swarm == nullptr || !goal_.target) return transfer.run(nullptr);
+    PeerRoute peers(context_, *goal_.swarm, goal_.trackers, source_, paths_, *goal_.target, target, stage);
+    transfer.run(&peers);
+    report_.bytes_from_peers += peers.bytes_from_peers();
   }
 
   void report_plan(const Manifest& target, const Survey& survey, const Transfer& transfer,
@@ -216,6 +223,8 @@ class Sync {
 
     report_.disk_needed =
         goal_.target ? commit_plan.disk_needed(returns_to_previous()) + transfer.scratch_bytes() : 0;
+    // A patch that is shared with peers lies on the disk meanwhile.
+    if (goal_.swarm != nullptr) report_.disk_needed += transfer.patch_bytes();
     report_.disk_free = free_space();
     context_.log(LogLevel::step,
                  "plan made version={} files={} download={} patches={} packs={} reused={} disk={}",

@@ -11,6 +11,8 @@ struct SyncGoal {
   std::optional<Offer> target;  // nothing means an empty folder
   std::string pinned_version;   // takes effect only with the commit
   bool hash_everything = false;
+  Swarm* swarm = nullptr;  // unless peers are off
+  std::vector<std::string> trackers;
 };
 
 // Surveys, plans, stages, commits and trims. Behaves on failure as engine/sync/client.h says.

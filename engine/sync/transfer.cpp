@@ -5,6 +5,8 @@ namespace {
 
 // Below this, finding out what the packs would cost could itself cost more than it saves.
 constexpr uint64_t kSmallestComparedPatch = 64 * kKiB;
+// A smaller one comes from the origin sooner than its chunks come from next door.
+constexpr uint64_t kSmallestBypassedPatch = 4 * kMiB;
 
 }  // namespace
 
@@ -79,12 +81,31 @@ void Transfer::choose_route() {
   pack_bytes_ = pack_cost(lacking());
 }
 
-void Transfer::run() {
+void Transfer::apply_patches(Patcher& patcher, PeerRoute* peers) {
+  const uint64_t size = patcher.download_size();
+  if (peers == nullptr || size < PeerRoute::kSmallestDownload) {
+    return patcher.apply([&](size_t, auto&&... request) { source_.read_parts(request...); });
+  }
+  peers->join_patches(patcher.chosen_hops());
+  // Nobody keeps a patch, so a finished install next door has only the chunks. Asking for those takes their
+  // ids.
+  const uint64_t id_bytes = target_.chain()->unknown_count() * sizeof(Chunk);
+  if (size >= std::max(kSmallestBypassedPatch, 8 * id_bytes) &&
+      peers->neighbours_have_only_chunks(lacking_bytes_)) {
+    target_.complete();
+    peers->take_from_neighbours(size);
+    patcher.choose();
+  }
+  patcher.apply([&](auto&&... request) { peers->read_segments(request...); });
+}
+
+void Transfer::run(PeerRoute* peers) {
   stage_.create();
   supply_.copy_to_stage(stage_.wanted());
-  if (patcher_) patcher_->apply(source_);
+  if (patcher_) apply_patches(*patcher_, peers);
   supply_.files().close_all();
   target_.complete();
+  if (peers != nullptr && pack_cost(stage_.wanted()) >= PeerRoute::kSmallestDownload) peers->download();
 
   const std::vector<uint32_t> wanted = stage_.wanted();
   if (wanted.empty()) return;
@@ -92,9 +113,7 @@ void Transfer::run() {
   const DownloadPlan plan = target_.remote().plan_download(chunks, wanted);
   context_.progress.begin(Phase::downloading, plan.bytes);
   target_.remote().download(plan, chunks, [&](std::span<const FetchedChunk> fetched) {
-    std::vector<StagePiece> pieces;
-    for (const auto& [position, bytes] : fetched) pieces.push_back({position, bytes});
-    stage_.write(pieces, [&] { context_.check_cancelled(); });
+    write_to_stage(context_, stage_, fetched);
   });
 }
 

@@ -1,7 +1,9 @@
-// Fills a stage, taking each chunk from the cheapest place: this disk, a patch, or a pack.
+// Fills a stage, taking each chunk from the cheapest place: this disk, a patch, or a pack. The last two
+// may come through peers.
 #pragma once
 
 #include "engine/sync/patcher.h"
+#include "engine/sync/peer_route.h"
 #include "engine/sync/target.h"
 
 namespace shoal {
@@ -20,13 +22,14 @@ class Transfer {
   uint64_t lacking_bytes() const { return lacking_bytes_; }
 
   // Ends with the stage full and the target's manifest complete. What is found to be damaged on the way is
-  // downloaded instead. A failure keeps what was staged.
-  void run();
+  // downloaded instead. A failure keeps what was staged. `peers` may be null.
+  void run(PeerRoute* peers);
 
  private:
   std::vector<uint32_t> lacking();
   uint64_t pack_cost(std::span<const uint32_t> positions);
   void choose_route();
+  void apply_patches(Patcher& patcher, PeerRoute* peers);
 
   Context& context_;
   Source& source_;

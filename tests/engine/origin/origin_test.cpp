@@ -22,7 +22,8 @@ TEST_CASE_METHOD(SourceFixture, "the origin serves a repository and nothing besi
   std::promise<std::string> ready;
   std::jthread thread([&](const std::stop_token& token) {
     const std::stop_callback stop(token, [&] { serving.cancel_requested = true; });
-    serve_repository(serving, folder, "127.0.0.1:0", [&](const std::string& url) { ready.set_value(url); });
+    serve_repository(serving, folder, "127.0.0.1:0", nullptr,
+                     [&](const std::string& url) { ready.set_value(url); });
   });
   const std::string url = ready.get_future().get();
 
@@ -43,9 +44,9 @@ TEST_CASE_METHOD(SourceFixture, "the origin serves a repository and nothing besi
 
 TEST_CASE_METHOD(SourceFixture, "the origin needs a folder and an address", "[origin]") {
   const Path folder = to_path(make_folder({}));
-  CHECK(error_of([&] { serve_repository(context, folder / "absent", "127.0.0.1:0", {}); }) ==
+  CHECK(error_of([&] { serve_repository(context, folder / "absent", "127.0.0.1:0", nullptr, {}); }) ==
         ErrorCode::usage);
-  CHECK(error_of([&] { serve_repository(context, folder, "nowhere", {}); }) == ErrorCode::usage);
+  CHECK(error_of([&] { serve_repository(context, folder, "nowhere", nullptr, {}); }) == ErrorCode::usage);
 }
 
 }  // namespace

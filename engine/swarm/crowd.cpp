@@ -1,0 +1,211 @@
+#include "engine/swarm/crowd.h"
+
+#include <algorithm>
+
+#include "protocol/hash.h"
+
+namespace shoal {
+namespace {
+
+uint64_t random_number() {
+  return sha256(as_bytes(random_hex(8))).prefix();
+}
+
+}  // namespace
+
+Crowd::Crowd(uint32_t piece_count, std::function<void()> tell_wire)
+    : tell_wire_(std::move(tell_wire)),
+      holders_(piece_count),
+      claimers_(piece_count),
+      own_{.rank = random_number()} {}
+
+void Crowd::publish(std::unique_lock<std::mutex>& lock, std::vector<uint32_t> claims, bool started) {
+  // Nobody should wait for pieces that they will not be given.
+  if (own_.withholds) claims.clear();
+  if (claims.empty() && own_.claims.empty()) return;
+  own_.claims = std::move(claims);
+  own_.started = started;
+  if (!started) ++own_.serial;
+  ++own_version_;
+  lock.unlock();
+  tell_wire_();
+  lock.lock();
+}
+
+void Crowd::set_downloading(bool downloading) {
+  {
+    const std::lock_guard lock(mutex_);
+    own_.downloading = downloading;
+    own_.claims.clear();
+    ++own_version_;
+  }
+  tell_wire_();
+}
+
+Crowd::Outlook Crowd::outlook(std::span<const uint32_t> pieces) const {
+  const std::lock_guard lock(mutex_);
+  Outlook outlook;
+  for (const uint32_t piece : pieces) {
+    if (holders_[piece] > 0) ++outlook.held;
+    if (claimers_[piece] > 0) ++outlook.claimed;
+  }
+  for (const auto& [id, peer] : peers_) {
+    if (peer.is_neighbour && peer.note.downloading) ++outlook.downloading_neighbours;
+    if (peer.note.claims.empty()) continue;
+    ++outlook.fetching_peers;
+    if (peer.is_neighbour) ++outlook.fetching_neighbours;
+  }
+  return outlook;
+}
+
+uint32_t Crowd::pieces_held_nearby() const {
+  const std::lock_guard lock(mutex_);
+  uint32_t count = 0;
+  for (size_t piece = 0; piece < holders_.size(); ++piece) {
+    const auto gives = [&](const auto& known) {
+      return known.second.is_neighbour && !known.second.note.withholds && known.second.holds[piece];
+    };
+    if (holders_[piece] > 0 && std::ranges::any_of(peers_, gives)) ++count;
+  }
+  return count;
+}
+
+std::vector<uint32_t> Crowd::choose(std::span<const uint32_t> wanted, size_t count, Doubt doubt) {
+  std::vector<uint32_t> unheld;
+  std::vector<uint32_t> held;
+  for (const uint32_t piece : wanted) {
+    if (claimers_[piece] > static_cast<int>(doubt.in_claims)) continue;
+    if (holders_[piece] == 0) {
+      unheld.push_back(piece);
+    } else if (doubt.in_holders) {
+      held.push_back(piece);
+    }
+  }
+  std::vector<uint32_t>& free = unheld.empty() ? held : unheld;
+  if (free.empty()) return {};
+  // Neighbouring pieces share a request, and random starts keep downloaders out of each other's way.
+  auto first = std::ranges::lower_bound(free, next_piece_);
+  if (first == free.end() || *first != next_piece_)
+    first = free.begin() + static_cast<ptrdiff_t>(random_number() % free.size());
+  std::rotate(free.begin(), first, free.end());
+  free.resize(std::min({free.size(), count, PeerNote::kMostClaims}));
+  next_piece_ = free.back() + 1;
+  return free;
+}
+
+void Crowd::await_answers(std::unique_lock<std::mutex>& lock, std::chrono::milliseconds patience) {
+  const auto owes_answer = [&](const auto& known) {
+    const Peer& peer = known.second;
+    return peer.is_neighbour && peer.note.downloading && peer.note.seen != own_.serial &&
+           peer.note.seen >= peer.missed_serial;
+  };
+  if (own_.claims.empty() ||
+      heard_.wait_for(lock, patience, [&] { return std::ranges::none_of(peers_, owes_answer); }))
+    return;
+  for (auto& known : peers_) {
+    // A late peer is not waited for until it catches up, and after a second time never again.
+    if (owes_answer(known))
+      known.second.missed_serial = known.second.missed_serial == 0 ? own_.serial : UINT32_MAX;
+  }
+}
+
+void Crowd::yield_to_rivals(std::vector<uint32_t>& pieces, Doubt doubt) const {
+  std::vector<const Peer*> rivals;
+  for (const auto& [id, peer] : peers_) {
+    if (!peer.note.claims.empty() && (peer.note.started || peer.note.rank > own_.rank))
+      rivals.push_back(&peer);
+  }
+  const bool is_crowded = std::ranges::count(rivals, true, &Peer::is_neighbour) >= ptrdiff_t{kMostFetchers};
+  std::erase_if(pieces, [&](uint32_t piece) {
+    const auto claims = std::ranges::count_if(
+        rivals, [&](const Peer* rival) { return std::ranges::binary_search(rival->note.claims, piece); });
+    return claims > doubt.in_claims || (holders_[piece] > 0 && !doubt.in_holders) ||
+           (is_crowded && doubt.in_claims == 0);
+  });
+}
+
+std::vector<uint32_t> Crowd::claim(std::span<const uint32_t> wanted, size_t count, Doubt doubt,
+                                   std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  std::vector<uint32_t> pieces = choose(wanted, count, doubt);
+  yield_to_rivals(pieces, doubt);
+  publish(lock, pieces, false);
+  await_answers(lock, patience);
+  yield_to_rivals(pieces, doubt);
+  publish(lock, pieces, true);
+  return pieces;
+}
+
+void Crowd::count_claims(const Peer& peer, int step) {
+  for (const uint32_t piece : peer.note.claims) claimers_[piece] += step;
+}
+
+void Crowd::count_pieces(const Peer& peer, int step) {
+  if (peer.held_count == 0) return;
+  for (size_t piece = 0; piece < holders_.size(); ++piece) holders_[piece] += peer.holds[piece] ? step : 0;
+}
+
+void Crowd::add(PeerId id, bool is_neighbour) {
+  const std::lock_guard lock(mutex_);
+  peers_.emplace(id, Peer{is_neighbour, std::vector<bool>(holders_.size())});
+}
+
+void Crowd::remove(PeerId id) {
+  const std::lock_guard lock(mutex_);
+  const auto gone = peers_.extract(id);
+  if (gone.empty()) return;
+  count_claims(gone.mapped(), -1);
+  if (!gone.mapped().note.withholds) count_pieces(gone.mapped(), -1);
+  heard_.notify_all();
+}
+
+void Crowd::set_holds(PeerId id, std::span<const uint32_t> pieces, bool holds) {
+  const std::lock_guard lock(mutex_);
+  Peer& peer = peers_.at(id);
+  for (const uint32_t piece : pieces) {
+    if (piece >= holders_.size() || peer.holds[piece] == holds) continue;
+    peer.holds[piece] = holds;
+    peer.held_count = holds ? peer.held_count + 1 : peer.held_count - 1;
+    if (!peer.note.withholds) holders_[piece] += holds ? 1 : -1;
+  }
+}
+
+bool Crowd::hear(PeerId id, PeerNote note) {
+  const std::lock_guard lock(mutex_);
+  Peer& peer = peers_.at(id);
+  // An honest peer's batches grow no faster, so a newcomer cannot hold a download up by claiming it all.
+  note.claims.resize(note.withholds ? 0 : std::min(note.claims.size(), 2 + 4 * peer.held_count));
+  const bool awaits_answer = note.is_proposal() && note.serial != peer.note.serial;
+  if (note.withholds != peer.note.withholds) count_pieces(peer, note.withholds ? -1 : 1);
+  count_claims(peer, -1);
+  peer.note = std::move(note);
+  count_claims(peer, 1);
+  if (own_.is_proposal()) heard_.notify_all();
+  return awaits_answer && own_.downloading;
+}
+
+void Crowd::set_withholding(bool withholds) {
+  const std::lock_guard lock(mutex_);
+  if (own_.withholds == withholds) return;
+  own_.withholds = withholds;
+  ++own_version_;
+}
+
+PeerNote Crowd::note_for(PeerId id) const {
+  const std::lock_guard lock(mutex_);
+  PeerNote note = own_;
+  note.seen = peers_.at(id).note.serial;
+  return note;
+}
+
+uint64_t Crowd::note_version() const {
+  const std::lock_guard lock(mutex_);
+  return own_version_;
+}
+
+bool Crowd::is_downloading() const {
+  const std::lock_guard lock(mutex_);
+  return own_.downloading;
+}
+
+}  // namespace shoal

@@ -1,0 +1,90 @@
+// The peers of one torrent: what each holds, and which pieces each fetches from the origin for all.
+//
+// A downloader proposes claims, waits until its neighbours have answered, and starts on those that no rival
+// took. A connection keeps its order, so an answer proves that any earlier claim of that peer has arrived.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "protocol/peer_note.h"
+
+namespace shoal {
+
+// How far a download has lost patience with its peers.
+struct Doubt {
+  bool in_holders = false;  // so pieces that peers hold are fetched too
+  unsigned in_claims = 0;   // a piece with this many claims still counts as unclaimed
+};
+
+// Thread-safe.
+class Crowd {
+ public:
+  using PeerId = uint64_t;
+
+  // Neighbours share one link to the origin, so more at once would only make each piece come later.
+  static constexpr size_t kMostFetchers = 16;
+
+  struct Outlook {
+    size_t held = 0;     // of the pieces asked about, by any peer
+    size_t claimed = 0;  // likewise
+    size_t downloading_neighbours = 0;
+    size_t fetching_neighbours = 0;
+    size_t fetching_peers = 0;
+  };
+
+  Crowd(uint32_t piece_count, std::function<void()> tell_wire);
+
+  // For a download.
+
+  void set_downloading(bool downloading);
+  Outlook outlook(std::span<const uint32_t> pieces) const;
+  uint32_t pieces_held_nearby() const;
+  // Claims up to `count` of `wanted`, which ascends. Waits at most `patience` for neighbours to object, and
+  // returns what it won. The claims last until the next call, or until the download ends.
+  std::vector<uint32_t> claim(std::span<const uint32_t> wanted, size_t count, Doubt doubt,
+                              std::chrono::milliseconds patience);
+
+  // For the wire.
+
+  void add(PeerId id, bool is_neighbour);
+  void remove(PeerId id);
+  void set_holds(PeerId id, std::span<const uint32_t> pieces, bool holds);
+  // Returns whether the peer awaits an answer.
+  bool hear(PeerId id, PeerNote note);
+  void set_withholding(bool withholds);
+  PeerNote note_for(PeerId id) const;
+  // Rises whenever the note changes.
+  uint64_t note_version() const;
+  bool is_downloading() const;
+
+ private:
+  struct Peer {
+    bool is_neighbour = false;
+    std::vector<bool> holds;
+    size_t held_count = 0;
+    PeerNote note;
+    uint32_t missed_serial = 0;  // of a proposal that it did not answer in time
+  };
+
+  void count_claims(const Peer& peer, int step);
+  void count_pieces(const Peer& peer, int step);
+  std::vector<uint32_t> choose(std::span<const uint32_t> wanted, size_t count, Doubt doubt);
+  void await_answers(std::unique_lock<std::mutex>& lock, std::chrono::milliseconds patience);
+  void yield_to_rivals(std::vector<uint32_t>& pieces, Doubt doubt) const;
+  void publish(std::unique_lock<std::mutex>& lock, std::vector<uint32_t> claims, bool started);
+
+  const std::function<void()> tell_wire_;
+  mutable std::mutex mutex_;
+  std::condition_variable heard_;
+  std::map<PeerId, Peer> peers_;
+  std::vector<int> holders_;
+  std::vector<int> claimers_;
+  PeerNote own_;
+  uint64_t own_version_ = 0;
+  uint32_t next_piece_ = UINT32_MAX;  // after the last claim, where a range can go on
+};
+
+}  // namespace shoal

@@ -1,0 +1,159 @@
+#include "engine/swarm/download.h"
+
+#include <numeric>
+#include <utility>
+
+#include "engine/swarm/patience.h"
+
+namespace shoal {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr auto kTick = 10ms;
+constexpr auto kTimeToAnswer = 250ms;
+// After the origin failed, for peers to show that they can go on alone.
+constexpr auto kRespite = 3s;
+constexpr auto kRateSample = 250ms;
+
+class Downloader {
+ public:
+  Downloader(Context& context, Swarm& swarm, Share& share, SwarmDownload download)
+      : context_(context),
+        swarm_(swarm),
+        share_(share),
+        download_(std::move(download)),
+        patience_(download_.assumed_rate),
+        wanted_(share.torrent.piece_count()) {
+    std::iota(wanted_.begin(), wanted_.end(), 0);
+  }
+
+  Downloader(const Downloader&) = delete;
+  Downloader& operator=(const Downloader&) = delete;
+
+  ~Downloader() {
+    share_.stock.stop_storing();
+    share_.crowd.set_downloading(false);
+    swarm_.note_origin_rate(0);
+  }
+
+  uint64_t run() {
+    share_.crowd.set_downloading(true);
+    share_.stock.offer(download_.shelf, std::move(download_.chunks),
+                       [&](std::span<const FetchedChunk> chunks) {
+                         download_.store(chunks);
+                         for (const FetchedChunk& chunk : chunks)
+                           context_.progress.done += chunk.bytes.size();
+                       });
+    while (look_around()) {
+      const bool has_looked = Clock::now() >= download_.joined_at + kDiscoveryTime;
+      const Doubt doubt = patience_.doubt(outlook_);
+      if (!download_.fetch) {
+        if (doubt.in_holders || (has_looked && outlook_.held == 0)) break;
+      } else if (has_looked && origin_is_usable()) {
+        const auto batch = share_.crowd.claim(wanted_, patience_.batch_size(outlook_), doubt, kTimeToAnswer);
+        if (!batch.empty()) {
+          fetch(batch);
+          continue;
+        }
+      }
+      idle();
+    }
+    return share_.stock.wait({}).from_peers;
+  }
+
+ private:
+  bool is_abandoned() const { return download_.is_abandoned && download_.is_abandoned(); }
+
+  // Returns whether there is more to do.
+  bool look_around() {
+    context_.check_cancelled();
+    share_.stock.keep_wanted(wanted_);
+    outlook_ = share_.crowd.outlook(wanted_);
+    const uint64_t before = std::exchange(from_peers_, share_.stock.wait({}).from_peers);
+    patience_.note_delivery(from_peers_ - before, outlook_);
+    return !wanted_.empty() && !is_abandoned();
+  }
+
+  void idle() {
+    const auto start = Clock::now();
+    share_.stock.wait(kTick);
+    // Time in which this process did not get to run is no fault of its peers.
+    patience_.note_waiting(std::min<Seconds>(Clock::now() - start, 2 * kTick), outlook_);
+    sample_origin_rate();
+  }
+
+  bool origin_is_usable() {
+    if (!origin_failure_) return true;
+    if (Clock::now() < origin_failure_->at + kRespite) return false;
+    if (from_peers_ == origin_failure_->from_peers) throw Error(origin_failure_->error);
+    origin_failure_.reset();
+    return true;
+  }
+
+  void sample_origin_rate() {
+    const auto now = Clock::now();
+    if (download_.origin == nullptr || now < sampled_at_ + kRateSample) return;
+    const uint64_t bytes = download_.origin->bytes_received() + download_.origin->bytes_from_node();
+    const Seconds time = now - std::exchange(sampled_at_, now);
+    swarm_.note_origin_rate(static_cast<uint64_t>(
+        static_cast<double>(bytes - std::exchange(sampled_bytes_, bytes)) / time.count()));
+  }
+
+  void fetch(const std::vector<uint32_t>& batch) {
+    std::vector<uint32_t> lacking = batch;
+    const PartOptions options{.is_moot = [&] {
+      sample_origin_rate();
+      share_.stock.keep_wanted(lacking);
+      return lacking.empty() || share_.stock.wait({}).pieces_wanted == 0 || is_abandoned();
+    }};
+    std::atomic<uint64_t> bytes{0};
+    const auto start = Clock::now();
+    const auto error = catch_error(ErrorCode::unavailable, [&] {
+      download_.fetch(share_.stock.wanted_chunks(batch), options, [&](std::span<const FetchedChunk> chunks) {
+        for (const FetchedChunk& chunk : chunks) bytes += chunk.bytes.size();
+        share_.stock.add(chunks);
+      });
+    });
+    if (error) return set_origin_aside(*error);
+    patience_.note_batch(batch.size(), bytes, Clock::now() - start, outlook_);
+    for (const uint32_t piece : batch) {
+      if (!share_.stock.wanted_chunks({&piece, 1}).empty()) std::erase(wanted_, piece);
+    }
+  }
+
+  void set_origin_aside(const Error& error) {
+    look_around();
+    if (!wanted_.empty() && outlook_.held + outlook_.claimed == 0) throw Error(error);
+    context_.log(LogLevel::step, "going on with peers alone reason={}", error.what());
+    share_.crowd.claim({}, 0, {}, {});
+    origin_failure_.emplace(OriginFailure{error, Clock::now(), from_peers_});
+  }
+
+  struct OriginFailure {
+    Error error;
+    Clock::time_point at;
+    uint64_t from_peers = 0;
+  };
+
+  Context& context_;
+  Swarm& swarm_;
+  Share& share_;
+  SwarmDownload download_;
+  Patience patience_;
+  std::vector<uint32_t> wanted_;
+  Crowd::Outlook outlook_;
+  uint64_t from_peers_ = 0;
+  std::optional<OriginFailure> origin_failure_;
+  Clock::time_point sampled_at_;
+  uint64_t sampled_bytes_ = 0;
+};
+
+}  // namespace
+
+uint64_t download_with_peers(Context& context, Swarm& swarm, Share& share, SwarmDownload download) {
+  return Downloader(context, swarm, share, std::move(download)).run();
+}
+
+}  // namespace shoal

@@ -1,0 +1,62 @@
+#include "engine/swarm/patience.h"
+
+#include <algorithm>
+
+#include "protocol/torrent.h"
+
+namespace shoal {
+namespace {
+
+constexpr Seconds kGrace{0.3};
+constexpr Seconds kLongestGrace{3};
+// Lets peers that were fast stumble, but not for long.
+constexpr Seconds kLargestCredit{1.5};
+constexpr Seconds kLongestLease{30};
+// For leases, where too slow a guess costs a moment and too fast a guess costs a second copy.
+constexpr double kModestRate = 4e6;
+constexpr Seconds kBatchInCompany{0.5};
+constexpr Seconds kBatchAlone{2};
+
+// Without peers, every neighbour would be drawing on the same link.
+double sharers(const Crowd::Outlook& outlook) {
+  return static_cast<double>(1 + outlook.downloading_neighbours);
+}
+
+}  // namespace
+
+void Patience::note_waiting(Seconds time, const Crowd::Outlook& outlook) {
+  if (outlook.held > 0) owed_by_holders_ += time;
+  if (outlook.claimed > 0 || outlook.fetching_neighbours >= Crowd::kMostFetchers) owed_by_claimers_ += time;
+}
+
+void Patience::note_delivery(uint64_t bytes, const Crowd::Outlook& outlook) {
+  const Seconds saved(static_cast<double>(bytes) * sharers(outlook) /
+                      (link_rate_ > 0 ? link_rate_ : assumed_rate_));
+  owed_by_holders_ = std::max(owed_by_holders_ - saved, -kLargestCredit);
+  owed_by_claimers_ = std::max(owed_by_claimers_ - saved, Seconds());
+}
+
+void Patience::note_batch(size_t pieces, uint64_t bytes, Seconds time, const Crowd::Outlook& outlook) {
+  if (bytes == 0) return;
+  largest_batch_ = std::max(largest_batch_, pieces);
+  pieces_a_second_ = static_cast<double>(pieces) / time.count();
+  link_rate_ = static_cast<double>(bytes * (1 + outlook.fetching_neighbours)) / time.count();
+}
+
+Doubt Patience::doubt(const Crowd::Outlook& outlook) const {
+  const Seconds round(static_cast<double>(outlook.fetching_peers * kPieceSize) /
+                      (link_rate_ > 0 ? link_rate_ : kModestRate));
+  const Seconds lease = std::min(kGrace + 2 * round, kLongestLease);
+  return {owed_by_holders_ > std::min(kGrace * sharers(outlook), kLongestGrace),
+          static_cast<unsigned>(owed_by_claimers_ / lease)};
+}
+
+size_t Patience::batch_size(const Crowd::Outlook& outlook) const {
+  const bool is_alone = outlook.held + outlook.downloading_neighbours + outlook.fetching_peers == 0;
+  if (largest_batch_ == 0) return is_alone ? 2 : 1;
+  const auto fitting =
+      static_cast<size_t>(pieces_a_second_ * (is_alone ? kBatchAlone : kBatchInCompany).count());
+  return std::clamp<size_t>(fitting, 1, 4 * largest_batch_);
+}
+
+}  // namespace shoal
