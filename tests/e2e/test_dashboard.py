@@ -1,0 +1,171 @@
+"""The node's dashboard, in Chromium."""
+
+import pytest
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+
+from tests.e2e.support.admin import HOSTILE, AdministeredNode, title_file
+from tests.e2e.support.browser import chromium, emulate
+from tests.e2e.support.files import write
+from tests.e2e.support.processes import refusing_connections
+from tests.harness.process import wait_until
+
+# The least contrast between any visible text and what lies behind it, as WCAG measures it.
+LEAST_CONTRAST = """
+const paint = document.createElement("canvas").getContext("2d", {willReadFrequently: true});
+const luminance = (...layers) => {
+  for (const colour of layers) { paint.fillStyle = colour; paint.fillRect(0, 0, 1, 1); }
+  const [r, g, b] = [...paint.getImageData(0, 0, 1, 1).data].map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
+  return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+};
+const behind = (it) => (it ? [...behind(it.parentElement), getComputedStyle(it).backgroundColor] : []);
+const hasText = (it) => it.checkVisibility() && [...it.childNodes].some((node) => node.data?.trim());
+return Math.min(...[...document.body.querySelectorAll(":not(svg *)")].filter(hasText).map((it) => {
+  const pair = [luminance(...behind(it)), luminance(getComputedStyle(it).color)];
+  return Math.max(...pair) / Math.min(...pair);
+}));
+"""
+
+
+class Page:
+    def __init__(self, driver, node):
+        self.driver = driver
+        self.node = node
+        emulate(driver, 1280, 900)
+        driver.get(node.url)
+
+    def find(self, selector):
+        def shown():
+            return [it for it in self.driver.find_elements(By.CSS_SELECTOR, selector) if it.is_displayed()]
+
+        return wait_until(shown, selector)[0]
+
+    def wait_for(self, selector, text):
+        read = "return [...document.querySelectorAll(arguments[0])].map((it) => it.innerText).join()"
+        wait_until(lambda: text in self.driver.execute_script(read, selector), f"{text} in {selector}")
+
+    def give_token(self, token):
+        field = self.find("#token-dialog input")
+        field.clear()
+        field.send_keys(token, Keys.ENTER)
+
+    def sign_in(self):
+        self.find("#sign-in").click()
+        self.give_token(self.node.token)
+        self.find("#sign-out")
+
+    def complaints(self):
+        return [entry["message"] for entry in self.driver.get_log("browser")]
+
+
+@pytest.fixture(scope="module")
+def driver():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def open_page(shoal, driver, tmp_path, cleanup):
+    def start(*flags):
+        driver.get_log("browser")
+        node = cleanup.enter_context(AdministeredNode(shoal, tmp_path / "cache", *flags))
+        cleanup.callback(driver.get, "about:blank")
+        return Page(driver, node)
+
+    return start
+
+
+def test_it_shows_live_traffic_and_notices_an_outage(v1, studio, game, nginx, open_page):
+    page = open_page("--trust", title_file(studio, nginx.url))
+    page.wait_for("#titles", "Complete")
+    assert page.find("[role=progressbar]").get_attribute("aria-valuenow") == "100"
+    game.install(nginx.url, "--node", page.node.url)
+    page.wait_for("#lan-total", "MB in all")
+    page.wait_for("#chart-reading", "B/s")
+    wait_until(lambda: "Peaks: LAN 0 B/s" not in page.find("#chart").accessible_name, "a peak in the chart")
+    page.wait_for("#no-clients", "Sign in")
+    page.sign_in()
+    page.wait_for("#clients", "127.0.0.1")
+    assert page.complaints() == []
+
+    page.node.kill()
+    page.wait_for("#state", "Offline")
+    page.node.start()
+    page.wait_for("#state", "Serving")
+
+
+def test_the_buttons_need_the_token_and_a_purge_a_confirmation(v1, studio, nginx, open_page):
+    page = open_page("--trust", title_file(studio, nginx.url), "--no-preload")
+    page.find("[data-action=preload]").click()
+    page.give_token("not-the-token")
+    page.wait_for("#token-dialog", "not this node's admin token")
+    page.give_token(page.node.token)
+    page.wait_for("#titles", "Complete")
+
+    page.find("[data-action=pin]").send_keys(Keys.ENTER)
+    assert page.find("[data-action=unpin]") == page.driver.switch_to.active_element
+    assert page.node.title()["pinned"]
+
+    page.find("[data-action=purge]").click()
+    page.find("#confirm")
+    page.driver.switch_to.active_element.send_keys(Keys.ENTER)
+    assert page.node.title()["releases"][0]["state"] == "complete"
+    page.find("[data-action=purge]").click()
+    page.find("#confirm").click()
+    page.wait_for("#toast", "Purged")
+    assert page.node.status()["disk"]["used"] < 100_000
+    assert page.driver.get_cookies() == [] and page.node.token not in page.driver.current_url
+
+
+def test_a_title_is_added_given_an_older_version_and_removed(v1, studio, open_page, tmp_path):
+    studio.publish_revision("2")
+    page = open_page()
+    page.wait_for("main", "No titles yet")
+    page.sign_in()
+    page.find("#add").click()
+    write(tmp_path / "notes.txt", b"not a title file")
+    page.find("#add-dialog [name=file]").send_keys(str(tmp_path / "notes.txt"))
+    page.find("#add-dialog [name=origins]").send_keys(str(studio.repository))
+    page.find("#add-dialog .primary").click()
+    page.find("#add-dialog .trouble")
+    page.find("#add-dialog [name=file]").send_keys(str(title_file(studio)))
+    page.find("#add-dialog .primary").click()
+    page.wait_for("#titles", "Complete")
+
+    page.find("[data-action=more]").click()
+    page.find("#more-dialog [name=version]").send_keys("1")
+    page.find("#more-dialog [value=pin]").click()
+    page.wait_for("#titles", "stable, older")
+    page.node.wait_for_complete("1")
+
+    page.find("[data-action=more]").click()
+    page.find("#more-remove").click()
+    page.find("#confirm").click()
+    page.wait_for("main", "No titles yet")
+
+
+@pytest.mark.parametrize("width, scheme", [(1280, "light"), (360, "dark")])
+def test_hostile_names_stay_text_and_all_is_legible(studio, open_page, width, scheme):
+    version = HOSTILE + "W" * 60
+    studio.publish(version, "--title", HOSTILE)
+    with refusing_connections() as origin:
+        page = open_page("--trust", title_file(studio), "--origin", studio.repository, "--origin", origin,
+                         "--channel", "stable", "--channel", "absent")
+        emulate(page.driver, width, 800, scheme)
+        page.wait_for("#titles", "Complete")
+        page.wait_for("#errors", HOSTILE)
+    assert page.find("[data-part=name]").text == HOSTILE
+    assert page.find("[data-part=version]").text == version
+    assert page.driver.execute_script(LEAST_CONTRAST) >= 4.5
+    assert page.driver.execute_script("return document.documentElement.scrollWidth") <= width
+    controls = page.driver.find_elements(By.CSS_SELECTOR, "main button, [role=progressbar]")
+    assert all(control.accessible_name for control in controls)
+
+    page.sign_in()
+    page.find("[data-action=purge]").click()
+    page.wait_for("#confirm-heading", HOSTILE)
+    page.find("#confirm").click()
+    page.wait_for("#toast", HOSTILE)
+    assert page.driver.title == "Shoal node"
+    assert len(page.driver.find_elements(By.TAG_NAME, "img")) == 1
+    assert page.complaints() == []
