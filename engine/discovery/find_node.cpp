@@ -15,8 +15,10 @@ using namespace discovery;
 
 // Time is counted in waits and not by the clock, so that a machine too busy to listen does not give up.
 constexpr std::chrono::milliseconds kTick{5};
-constexpr unsigned kTicksForNeighbours = 40;
-constexpr unsigned kTicksBetweenQueries = 14;  // Wi-Fi never repeats a multicast that was lost
+// Most players with peers have no node, so only one who asked for a node waits for a slow answer.
+constexpr unsigned kFewTicksForNeighbours = 8;
+constexpr unsigned kManyTicksForNeighbours = 40;
+constexpr unsigned kQueries = 2;  // Wi-Fi never repeats a multicast that was lost
 constexpr unsigned kTicksForNames = 100;
 constexpr unsigned kTicksForGreetings = 300;
 
@@ -25,7 +27,10 @@ constexpr size_t kGreetingSize = 256 * kKiB;
 
 class Search {
  public:
-  Search(const Context& context, const NodeSearch& search) : context_(context), title_(search.title) {
+  Search(const Context& context, const NodeSearch& search)
+      : context_(context),
+        title_(search.title),
+        ticks_for_neighbours_(search.by_name ? kManyTicksForNeighbours : kFewTicksForNeighbours) {
     std::memcpy(nonce_.data(), sha256(as_bytes(random_hex(16))).bytes.data(), nonce_.size());
     for (const Interface& interface : interfaces_of(search.local_address)) {
       if (auto socket = DatagramSocket::open(interface)) links_.push_back({interface, std::move(socket)});
@@ -84,7 +89,8 @@ class Search {
 
   void hear_neighbours() {
     for (const auto& [interface, socket] : links_) {
-      if (tick_ % kTicksBetweenQueries == 0) socket->send({kMulticastGroup, kNodePort}, encode_query(nonce_));
+      if (tick_ < ticks_for_neighbours_ && tick_ % (ticks_for_neighbours_ / kQueries) == 0)
+        socket->send({kMulticastGroup, kNodePort}, encode_query(nonce_));
       for (size_t count = 0; count < kMostCandidates; ++count) {
         const auto answer = socket->receive({});
         if (!answer) break;
@@ -93,7 +99,7 @@ class Search {
           greet(format_address(answer->sender.address), *port);
       }
     }
-    if (tick_ == kTicksForNeighbours) links_.clear();
+    if (tick_ == ticks_for_neighbours_) links_.clear();
   }
 
   void hear_names() {
@@ -116,6 +122,7 @@ class Search {
 
   const Context& context_;
   const std::string title_;
+  const unsigned ticks_for_neighbours_;
   Nonce nonce_{};
   unsigned tick_ = 0;
   std::vector<Link> links_;

@@ -18,8 +18,8 @@ struct NodeSearch {
 };
 
 // The URL of the first address that proves to be a node, like http://10.0.0.2:7462. It uses no proxy.
-// It gives the local network a fifth of a second to answer and DNS half a second, both at once, and then
-// an address that they gave a second and a half. Throws only `cancelled`.
+// The local network gets 40 ms to answer or, while DNS gets its 500 ms, 200. An address that they gave then
+// gets 1.5 s. Throws only `cancelled`.
 //
 // No platform can interrupt a name lookup, so one that hangs is left to a thread that holds nothing of the
 // caller's and that nothing waits for.

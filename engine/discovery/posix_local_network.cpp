@@ -1,7 +1,5 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
-#include <ifaddrs.h>
-#include <net/if.h>
 #include <netdb.h>
 #include <poll.h>
 #include <unistd.h>
@@ -9,6 +7,7 @@
 #include <array>
 
 #include "engine/discovery/local_network.h"
+#include "engine/runtime/interfaces.h"
 
 namespace shoal::discovery {
 namespace {
@@ -25,8 +24,10 @@ sockaddr_in to_native(const Endpoint& endpoint) {
   return native;
 }
 
-uint32_t address_of(const sockaddr* native) {
-  return ntohl(reinterpret_cast<const sockaddr_in*>(native)->sin_addr.s_addr);
+std::optional<uint32_t> parse_address(const std::string& text) {
+  in_addr parsed{};
+  if (::inet_pton(AF_INET, text.c_str(), &parsed) != 1) return std::nullopt;
+  return ntohl(parsed.s_addr);
 }
 
 template <typename Value>
@@ -49,22 +50,19 @@ std::vector<Interface> interfaces_of(std::string_view listen_address) {
   std::string host(listen_address.substr(0, listen_address.rfind(':')));
   if (host == "[::]") host = "0.0.0.0";
   if (host == "localhost") host = "127.0.0.1";
-  in_addr parsed{};
-  ifaddrs* first = nullptr;
-  if (::inet_pton(AF_INET, host.c_str(), &parsed) != 1 || ::getifaddrs(&first) != 0) return {};
-  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, ::freeifaddrs);
-  const uint32_t wanted = ntohl(parsed.s_addr);
+  const std::optional<uint32_t> wanted = parse_address(host);
+  if (!wanted) return {};
 
   std::vector<Interface> found;
-  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
-    if (entry->ifa_addr == nullptr || entry->ifa_addr->sa_family != AF_INET) continue;
-    if ((entry->ifa_flags & IFF_UP) == 0 || entry->ifa_netmask == nullptr) continue;
-    const Interface interface = {address_of(entry->ifa_addr), address_of(entry->ifa_netmask)};
-    const bool is_loopback = (entry->ifa_flags & IFF_LOOPBACK) != 0;
-    if (wanted == interface.address || (is_loopback && wanted >> 24 == IN_LOOPBACKNET))
-      return {{wanted, interface.netmask}};
-    // A point-to-point link is a VPN or a modem, and no room of players.
-    const bool is_lan = (entry->ifa_flags & (IFF_MULTICAST | IFF_POINTOPOINT)) == IFF_MULTICAST;
+  for (const InterfaceAddress& entry : list_interface_addresses()) {
+    const std::optional<uint32_t> address = parse_address(entry.address);
+    if (!address) continue;
+    const Interface interface = {*address, static_cast<uint32_t>(~uint64_t{0} << (32 - entry.prefix))};
+    // Loopback has every address of its subnet.
+    const bool is_loopback = *address >> 24 == IN_LOOPBACKNET;
+    if (is_loopback ? interface.is_neighbour(*wanted) : wanted == address)
+      return {{*wanted, interface.netmask}};
+    const bool is_lan = entry.carries_multicast && !entry.is_tunnel;
     if (wanted == INADDR_ANY && is_lan && found.size() < kMostInterfaces) found.push_back(interface);
   }
   return found;
