@@ -68,6 +68,11 @@ Command& Command::flag(const char* name, bool& value, const char* help) {
   return *this;
 }
 
+Command& Command::reword(const char* name, const char* help) {
+  app_->get_option(name)->description(help);
+  return *this;
+}
+
 CommandLine::CommandLine(Arguments& arguments)
     : arguments_(arguments),
       app_(std::make_unique<CLI::App>("Shoal makes a folder equal to a signed release, for the fewest bytes.",

@@ -34,6 +34,8 @@ class Command {
   Command& words(const char* name, std::vector<std::string>& values, const char* help);
   Command& number(const char* name, double& value, double least, double most, const char* help);
   Command& flag(const char* name, bool& value, const char* help);
+  // For a shared option that means something a little different here.
+  Command& reword(const char* name, const char* help);
 
  private:
   CLI::App* app_;

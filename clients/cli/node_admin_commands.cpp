@@ -138,6 +138,8 @@ void declare_node_admin_commands(CommandLine& line, const std::shared_ptr<NodeAr
   };
   const Request title = [typed](Context&) { return Json{{"title", typed->title_name}}; };
   const Request release = [typed](Context&) {
+    // There it would be the option of `shoal node` itself, and a purge would ignore it.
+    if (!typed->title.channels.empty()) fail(ErrorCode::usage, "put --channel after the action's name");
     return Json{{"title", typed->title_name}, {"channel", typed->channel}, {"version", typed->version}};
   };
   const auto add_for_release = [&](const char* name, const char* summary, std::string_view examples) {

@@ -48,7 +48,8 @@ void declare_node_commands(CommandLine& line, Arguments& /*arguments*/) {
       .text("--trust", typed->title.file, "A title file, or the studio's public key");
   declare_title_options(node, typed->title);
   declare_network_options(node, typed->title.network);
-  node.text("--disk-budget", typed->disk_budget,
+  node.reword("--limit", "Preloading keeps the uplink below this, such as 20MB/s; players are never slowed")
+      .text("--disk-budget", typed->disk_budget,
             "The most to cache, such as 500GB (default: 90% of the room)")
       .text("--scrub-rate", typed->scrub_rate,
             "How fast to hash the cache again; 0 is never (default: 8MB/s)")

@@ -23,16 +23,17 @@ class Throughput {
   // Takes the node's totals, once an interval.
   void sample(const Traffic& totals) {
     const std::lock_guard lock(mutex_);
-    const Clock::time_point now = Clock::now();
-    const double seconds = std::chrono::duration<double>(now - sampled_at_).count();
+    const Reading now{Clock::now(), totals};
+    const Reading then = readings_.front();
+    const double seconds = std::chrono::duration<double>(now.at - then.at).count();
     const auto add = [&](std::vector<uint64_t>& rates, uint64_t bytes) {
       if (rates.size() == kSamples) rates.erase(rates.begin());
       rates.push_back(static_cast<uint64_t>(static_cast<double>(bytes) / seconds));
     };
-    add(rates_.uplink, totals.uplink_bytes - totals_.uplink_bytes);
-    add(rates_.lan, totals.lan_bytes - totals_.lan_bytes);
-    totals_ = totals;
-    sampled_at_ = now;
+    add(rates_.uplink, totals.uplink_bytes - then.totals.uplink_bytes);
+    add(rates_.lan, totals.lan_bytes - then.totals.lan_bytes);
+    if (readings_.size() == kIntervalsAveraged) readings_.erase(readings_.begin());
+    readings_.push_back(now);
   }
 
   // Never empty.
@@ -43,11 +44,17 @@ class Throughput {
 
  private:
   static constexpr size_t kSamples = 301;  // five minutes, with both ends
+  // Socket buffers fill in bursts, which say nothing about the network.
+  static constexpr size_t kIntervalsAveraged = 4;
+
+  struct Reading {
+    Clock::time_point at;
+    Traffic totals;
+  };
 
   mutable std::mutex mutex_;
   Rates rates_{{0}, {0}};
-  Traffic totals_;
-  Clock::time_point sampled_at_ = Clock::now();
+  std::vector<Reading> readings_{{Clock::now()}};
 };
 
 }  // namespace shoal::admin
