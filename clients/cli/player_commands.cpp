@@ -22,13 +22,15 @@ SyncOptions sync_options(const Arguments& arguments) {
   return options;
 }
 
-std::string choose_node(Context& context, const Arguments& arguments) {
+std::string choose_node(Context& context, const Arguments& arguments, const std::optional<TitleFile>& title) {
   if (!arguments.node.empty() && arguments.node != "auto")
     return arguments.node == "off" ? "" : arguments.node;
   NodeSearch search{.by_name = arguments.node == "auto"};
   const std::string& listen = arguments.peers.listen;
   if (arguments.peers.reach != "off")
     search.local_address = listen.empty() || listen.starts_with(':') ? "0.0.0.0:0" : listen;
+  if (!search.by_name && search.local_address.empty()) return "";
+  search.title = title ? title->trust.title : status(context, to_path(arguments.folder)).title;
   return find_node(context, search).value_or("");
 }
 
@@ -36,12 +38,11 @@ std::chrono::milliseconds to_duration(double seconds) {
   return std::chrono::milliseconds(static_cast<int64_t>(seconds * 1000));
 }
 
-SyncReport change_install(Context& context, const Arguments& arguments, const SyncOptions& options) {
+SyncReport change_install(Context& context, const Arguments& arguments, const std::optional<TitleFile>& title,
+                          const SyncOptions& options) {
   const Path folder = to_path(arguments.folder);
   const std::string& command = arguments.command;
-  if (command == "install")
-    return install(context, folder, read_typed_file(arguments.trust, parse_title_file), arguments.version,
-                   options);
+  if (title) return install(context, folder, *title, arguments.version, options);
   if (command == "update") return update(context, folder, options);
   if (command == "repair") return repair(context, folder, options);
   if (command == "rollback") return rollback(context, folder, options);
@@ -54,8 +55,10 @@ Outcome run_change(Context& context, const Arguments& arguments) {
   SyncOptions options = sync_options(arguments);
   const std::unique_ptr<Swarm> swarm = open_swarm(context, arguments.peers, options.network.bytes_per_second);
   options.swarm = swarm.get();
-  options.network.node = choose_node(context, arguments);
-  std::string result = format_sync(arguments, change_install(context, arguments, options));
+  std::optional<TitleFile> title;
+  if (arguments.command == "install") title = read_typed_file(arguments.trust, parse_title_file);
+  options.network.node = choose_node(context, arguments, title);
+  std::string result = format_sync(arguments, change_install(context, arguments, title, options));
   if (!swarm) return {std::move(result)};
 
   // The game can start now, so nothing that goes wrong from here on is a failure.

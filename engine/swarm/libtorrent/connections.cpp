@@ -128,6 +128,12 @@ class Connection final : public lt::peer_plugin {
     return false;
   }
 
+  // libtorrent would ban whoever sent blocks of four bad pieces, honest or not. It puts them all on parole
+  // as well, where each sends whole pieces, and that finds the liar alone.
+  void on_piece_failed(lt::piece_index_t /*piece*/) override {
+    if (lt::torrent_peer* known = record()) known->trust_points = 0;
+  }
+
   void sent_payload(int bytes) override { host_.on_uploaded(static_cast<uint64_t>(bytes)); }
 
   void on_disconnect(const lt::error_code& reason) override {
