@@ -8,6 +8,12 @@
 
 namespace shoal::httpd {
 
+// How many leading bits of an address count, in each family. Both are multiples of 8.
+struct PrefixLength {
+  unsigned v4 = 0;
+  unsigned v6 = 0;
+};
+
 // An IPv4 address is held as ::ffff:a.b.c.d, so it is the same whichever kind of socket it came from.
 struct Address {
   std::array<uint8_t, 16> bytes{};
@@ -26,10 +32,10 @@ struct Address {
   // Its 4 or 16 bytes in network order.
   ByteView packed() const { return ByteView(bytes).last(is_v4() ? 4 : 16); }
 
-  // The address with all but its first bits cleared. Both counts are multiples of 8.
-  Address prefix(unsigned v4_bits, unsigned v6_bits) const {
+  // The address with all but its leading bits cleared.
+  Address prefix(PrefixLength length) const {
     Address network = *this;
-    std::fill(network.bytes.begin() + (is_v4() ? 12 + v4_bits / 8 : v6_bits / 8), network.bytes.end(), 0);
+    std::fill(network.bytes.begin() + (is_v4() ? 12 + length.v4 / 8 : length.v6 / 8), network.bytes.end(), 0);
     return network;
   }
 

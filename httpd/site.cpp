@@ -4,7 +4,7 @@ namespace shoal::httpd {
 
 bool Site::admit(const Address& client) {
   const std::lock_guard lock(mutex_);
-  const auto entry = connections_.try_emplace(client.prefix(32, limits.ipv6_prefix)).first;
+  const auto entry = connections_.try_emplace(client.prefix({32, limits.ipv6_prefix})).first;
   if (stats_.open_connections >= limits.connections || entry->second >= limits.connections_per_address) {
     if (entry->second == 0) connections_.erase(entry);
     ++stats_.refused_connections;
@@ -17,7 +17,7 @@ bool Site::admit(const Address& client) {
 
 void Site::release(const Address& client) {
   const std::lock_guard lock(mutex_);
-  const auto entry = connections_.find(client.prefix(32, limits.ipv6_prefix));
+  const auto entry = connections_.find(client.prefix({32, limits.ipv6_prefix}));
   if (--entry->second == 0) connections_.erase(entry);
   --stats_.open_connections;
 }

@@ -16,14 +16,14 @@ Clock::duration cost_at(uint64_t requests_per_second) {
 }  // namespace
 
 AddressLimits::AddressLimits(const Settings& settings)
-    : levels_{{{site_of, settings.peers_per_address, cost_at(settings.requests_per_second),
+    : levels_{{{kSite, settings.peers_per_address, cost_at(settings.requests_per_second),
                 std::vector<Account>(kAccounts)},
-               {network_of, kSitesPerNetwork * settings.peers_per_address,
+               {kNetwork, kSitesPerNetwork * settings.peers_per_address,
                 cost_at(kSitesPerNetwork * settings.requests_per_second), std::vector<Account>(kAccounts)}}} {
 }
 
 AddressLimits::Account& AddressLimits::account_of(Level& level, const Address& address) const {
-  return level.accounts[hash_(level.part_of(address).bytes) % kAccounts];
+  return level.accounts[hash_(address.prefix(level.prefix).bytes) % kAccounts];
 }
 
 // In both of these, threads that race can pass a limit by one each, which is harmless.

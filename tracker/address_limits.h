@@ -28,7 +28,7 @@ class AddressLimits {
     std::atomic<Clock::time_point> paid_until{Clock::time_point::min()};
   };
   struct Level {
-    Address (*part_of)(const Address&);
+    httpd::PrefixLength prefix;
     uint64_t most_peers;
     Clock::duration request_cost;
     std::vector<Account> accounts;

@@ -5,18 +5,26 @@
 
 namespace shoal::tracker {
 
+// Compilers make one instruction of this.
+template <typename Unsigned>
+Unsigned swap_bytes(Unsigned value) {
+  Unsigned swapped = 0;
+  for (size_t index = 0; index < sizeof value; ++index) {
+    swapped = static_cast<Unsigned>(swapped << 8 | (value >> (8 * index) & 0xff));
+  }
+  return swapped;
+}
+
 template <typename Unsigned>
 Unsigned load_be(const uint8_t* from) {
-  uint64_t value = 0;
-  for (size_t index = 0; index < sizeof(Unsigned); ++index) value = value << 8 | from[index];
-  return static_cast<Unsigned>(value);
+  return swap_bytes(load_le<Unsigned>(from));
 }
 
 // Returns the end of what it wrote.
 template <typename Unsigned>
 uint8_t* store_be(uint8_t* to, Unsigned value) {
-  for (size_t left = sizeof value; left > 0; --left) *to++ = static_cast<uint8_t>(value >> (8 * (left - 1)));
-  return to;
+  store_le(to, swap_bytes(value));
+  return to + sizeof value;
 }
 
 }  // namespace shoal::tracker

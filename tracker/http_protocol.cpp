@@ -62,7 +62,7 @@ std::optional<Announce> parse_announce(std::string_view query, const Address& cl
     } else if (name == "left") {
       announce.is_seed = parse_integer<uint64_t>(value) == uint64_t{0};
     } else if (name == "numwant") {
-      announce.wanted = std::min(parse_integer<uint32_t>(value).value_or(kUsualPeers), kMostPeers);
+      announce.wanted = parse_integer<uint32_t>(value).value_or(kUsualPeers);
     } else if (name == "event") {
       announce.event = value == "stopped"     ? Event::stopped
                        : value == "completed" ? Event::completed

@@ -21,13 +21,8 @@ inline constexpr size_t kPackedSizeV4 = 6;
 inline constexpr size_t kPackedSizeV6 = 18;
 
 // What stands behind one IPv4 address, a NAT, has a whole /64 in IPv6.
-inline Address site_of(const Address& address) {
-  return address.prefix(32, 64);
-}
-
-inline Address network_of(const Address& address) {
-  return address.prefix(24, 48);
-}
+inline constexpr httpd::PrefixLength kSite{32, 64};
+inline constexpr httpd::PrefixLength kNetwork{24, 48};
 
 enum class Event { none, completed, stopped };
 
@@ -36,7 +31,7 @@ struct Announce {
   Endpoint peer;  // with port 0, it takes no connections and is not recorded
   bool is_seed = false;
   Event event = Event::none;
-  uint32_t wanted = kUsualPeers;  // at most kMostPeers
+  uint32_t wanted = kUsualPeers;  // it gets no more than kMostPeers
   bool takes_both_families = false;
 };
 

@@ -11,6 +11,6 @@ namespace shoal::tracker {
 //
 // A quarter of the places is kept for peers outside the network, if there are enough, so that a crowd behind
 // one NAT does not become an island.
-void choose_peers(const PeerList& peers, const Announce& announce, uint32_t random, Answer& answer);
+void choose_peers(const PeerLists& peers, const Announce& announce, uint32_t random, Answer& answer);
 
 }  // namespace shoal::tracker

@@ -80,7 +80,9 @@ UdpServer::UdpServer(const Endpoint& endpoint, const UdpProtocol& protocol)
     : socket_(httpd::bind_socket(endpoint, SOCK_DGRAM)), protocol_(protocol) {
   set_option(socket_, SOL_SOCKET, SO_RCVBUF, kQueueBytes);
   set_option(socket_, SOL_SOCKET, SO_SNDBUF, kQueueBytes);
-  if (endpoint.address != endpoint.address.prefix(0, 0)) return;
+  // Replies fit any link. Saying that they are never split spares the kernel numbering them.
+  set_option(socket_, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE);
+  if (endpoint.address != endpoint.address.prefix({0, 0})) return;
   endpoint.address.is_v4() ? set_option(socket_, IPPROTO_IP, IP_PKTINFO, 1)
                            : set_option(socket_, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
 }

@@ -5,9 +5,15 @@
 namespace shoal::tracker {
 namespace {
 
-// It wraps, and only differences are used.
-uint32_t seconds_of(Clock::time_point time) {
-  return static_cast<uint32_t>(std::chrono::floor<std::chrono::seconds>(time.time_since_epoch()).count());
+uint16_t seconds_of(Clock::time_point time) {
+  return std::chrono::floor<std::chrono::seconds>(time.time_since_epoch()).count() & kSecondsMask;
+}
+
+// It is negative if another thread has seen the peer after `now`.
+std::chrono::seconds silence_between(int seen, int now) {
+  constexpr int kHalfRound = kSecondsMask / 2;
+  static_assert(kHalfRound > 4 * kLongestInterval.count());
+  return std::chrono::seconds(((now - seen + kHalfRound) & kSecondsMask) - kHalfRound);
 }
 
 }  // namespace
@@ -35,7 +41,8 @@ std::optional<Refusal> Registry::announce(const Announce& announce, Clock::time_
 
   const auto entry = shard.swarms.try_emplace(key).first;
   Swarm& swarm = entry->second;
-  record(swarm, announce, now);
+  announce.peer.address.is_v4() ? record(swarm, swarm.peers.v4, announce, now)
+                                : record(swarm, swarm.peers.v6, announce, now);
   const auto random = static_cast<uint32_t>(shard.random() * 2);  // it gives 31 bits
   // Up to a tenth early, so that a crowd that started together drifts apart.
   const auto interval = static_cast<uint32_t>(settings_.interval.count());
@@ -60,18 +67,19 @@ std::optional<Refusal> Registry::scrape(const Address& client, std::span<const I
 }
 
 void Registry::expire_some(Clock::time_point now) {
-  const uint32_t second = seconds_of(now);
+  const uint16_t second = seconds_of(now);
   Shard& shard = shards_[next_to_expire_++ % kShards];
   const std::lock_guard lock(shard.mutex);
   for (auto entry = shard.swarms.begin(); entry != shard.swarms.end();) {
     Swarm& swarm = entry->second;
-    swarm.peers.erase_if([&](const Peer& peer) {
-      // Another thread may have seen it after `now`.
-      if (static_cast<int32_t>(second - peer.seen) <= 2 * settings_.interval.count()) return false;
+    const auto release_if_silent = [&](const auto& peer) {
+      if (silence_between(peer.seen, second) <= 2 * settings_.interval) return false;
       ++metrics_.expired;
-      release(swarm, peer);
+      release(swarm, peer.address(), peer.is_seed);
       return true;
-    });
+    };
+    swarm.peers.v4.erase_if(release_if_silent);
+    swarm.peers.v6.erase_if(release_if_silent);
     const bool is_empty = swarm.peers.size() == 0;
     if (is_empty) --metrics_.swarms;
     entry = is_empty ? shard.swarms.erase(entry) : std::next(entry);
@@ -87,32 +95,33 @@ bool Registry::is_allowed(const InfoHash& info_hash) {
   return !allowed_ || std::binary_search(allowed_->begin(), allowed_->end(), info_hash);
 }
 
-void Registry::record(Swarm& swarm, const Announce& announce, Clock::time_point now) {
-  PeerList& peers = swarm.peers;
+template <typename Peer>
+void Registry::record(Swarm& swarm, PeerList<Peer>& peers, const Announce& announce, Clock::time_point now) {
   const Peer named = Peer::at(announce.peer);
   const uint32_t rank = peers.rank_of(named);
-  const bool is_known = rank < peers.size() && !(named < peers[rank]);
+  const bool is_known = peers.holds_at(rank, named);
   if (announce.event == Event::stopped) {
     if (!is_known) return;
-    release(swarm, peers[rank]);
+    release(swarm, announce.peer.address, peers[rank].is_seed);
     peers.erase(rank);
-    if (peers.size() == 0) --metrics_.swarms;
+    if (swarm.peers.size() == 0) --metrics_.swarms;
     return;
   }
   if (!is_known) {
-    if (named.port == 0 || !make_room(swarm, announce.peer.address)) return;
-    if (peers.size() == 0) ++metrics_.swarms;
+    if (announce.peer.port == 0 || !make_room(swarm, announce.peer.address)) return;
+    if (swarm.peers.size() == 0) ++metrics_.swarms;
     ++metrics_.peers;
     peers.insert(rank, named);
   }
   Peer& peer = peers[rank];
-  peer.seen = seconds_of(now);
+  peer.seen = seconds_of(now) & kSecondsMask;
   // A repeated announce is not a second download.
   if (announce.event == Event::completed && announce.is_seed && !peer.is_seed) {
     ++swarm.downloads;
     ++metrics_.downloads;
   }
-  set_seed(swarm, peer, announce.is_seed);
+  count_seed(swarm, peer.is_seed, announce.is_seed);
+  peer.is_seed = announce.is_seed;
 }
 
 // On success, the address is charged for one more peer.
@@ -124,16 +133,16 @@ bool Registry::make_room(const Swarm& swarm, const Address& address) {
   return false;
 }
 
-void Registry::set_seed(Swarm& swarm, Peer& peer, bool is_seed) {
-  if (std::exchange(peer.is_seed, is_seed) == is_seed) return;
+void Registry::count_seed(Swarm& swarm, bool was_seed, bool is_seed) {
+  if (was_seed == is_seed) return;
   is_seed ? ++swarm.seeds : --swarm.seeds;
   is_seed ? ++metrics_.seeds : --metrics_.seeds;
 }
 
 // Takes a peer that is about to be erased out of every count.
-void Registry::release(Swarm& swarm, Peer peer) {
-  set_seed(swarm, peer, false);
-  limits_.remove_peer(peer.address());
+void Registry::release(Swarm& swarm, const Address& address, bool is_seed) {
+  count_seed(swarm, is_seed, false);
+  limits_.remove_peer(address);
   --metrics_.peers;
 }
 

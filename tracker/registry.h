@@ -37,7 +37,7 @@ class Registry {
   struct Swarm {
     SwarmCounts counts() const { return {seeds, peers.size() - seeds, downloads}; }
 
-    PeerList peers;  // never empty
+    PeerLists peers;  // never empty
     uint32_t seeds = 0;
     uint32_t downloads = 0;
   };
@@ -59,10 +59,11 @@ class Registry {
   Key key_of(const InfoHash& info_hash) const;
   Shard& shard_of(const Key& key) { return shards_[key.hash % kShards]; }
   bool is_allowed(const InfoHash& info_hash);
-  void record(Swarm& swarm, const Announce& announce, Clock::time_point now);
+  template <typename Peer>
+  void record(Swarm& swarm, PeerList<Peer>& peers, const Announce& announce, Clock::time_point now);
   bool make_room(const Swarm& swarm, const Address& address);
-  void set_seed(Swarm& swarm, Peer& peer, bool is_seed);
-  void release(Swarm& swarm, Peer peer);
+  void count_seed(Swarm& swarm, bool was_seed, bool is_seed);
+  void release(Swarm& swarm, const Address& address, bool is_seed);
 
   const Settings settings_;
   const KeyedHash hash_;

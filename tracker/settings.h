@@ -5,6 +5,9 @@
 
 namespace shoal::tracker {
 
+inline constexpr std::chrono::seconds kLongestInterval{3600};
+
+// None may be 0.
 struct Settings {
   // Between a client's announces. A peer that has been silent for two of them is forgotten.
   std::chrono::seconds interval{600};

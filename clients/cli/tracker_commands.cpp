@@ -113,7 +113,8 @@ void declare_tracker_commands(CommandLine& line, Arguments& arguments) {
            [own](Context& context, const Arguments& parsed) { return run_tracker(context, parsed, *own); })
       .required("--listen", arguments.listen, "host:port, for both HTTP and UDP; port 0 takes a free one")
       .repeated("--allow", own->repositories, "Serve only this repository folder's torrents; may be repeated")
-      .number("--interval", own->interval, 1, 86'400, "Seconds between a client's announces")
+      .number("--interval", own->interval, 1, tracker::kLongestInterval.count(),
+              "Seconds between a client's announces")
       .number("--max-peers", own->most_peers, 2, 1e9, "The most peers to remember")
       .number("--address-peers", own->peers_per_address, 1, 1e9, "The most peers to remember of one address")
       .number("--address-rate", own->requests_per_second, 1, 1e8,

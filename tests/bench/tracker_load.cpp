@@ -6,6 +6,7 @@
 // announces once. The info-hash of swarm N is the SHA-1 of N in decimal.
 #include <sys/epoll.h>
 
+#include <future>
 #include <iostream>
 
 #include "httpd/posix_socket.h"
@@ -22,8 +23,10 @@ using httpd::Socket;
 
 constexpr uint32_t kSites = 1 << 14;
 constexpr uint32_t kSitesPerNetwork = 16;
-constexpr size_t kConnections = 64;
-constexpr unsigned kDatagramsInFlight = 128;  // they fit a socket's usual queue
+// A client's side of an announce costs more than the tracker's, so one thread could not keep a tracker busy.
+constexpr unsigned kThreads = 2;
+constexpr size_t kConnections = 32;
+constexpr unsigned kDatagramsInFlight = 64;  // of all threads, they fit a socket's usual queue
 constexpr int kPatienceSeconds = 10;
 
 void require(bool condition, const char* what) {
@@ -42,41 +45,49 @@ struct Player {
   const InfoHash& info_hash;
 };
 
-// Says who announces next, and keeps the score.
+struct Plan {
+  NativeEndpoint tracker;
+  std::vector<InfoHash> swarms;
+  uint32_t peers;
+  double seconds;
+};
+
+struct Score {
+  uint64_t answers = 0;
+  uint64_t peers_named = 0;
+  double seconds = 0;
+};
+
+// One thread's share of the plan. It says who announces next, and keeps the score.
 class Run {
  public:
-  Run(uint16_t port, uint32_t swarms, uint32_t peers, double seconds)
-      : tracker(httpd::to_native({Address::from_bytes(Bytes{127, 0, 0, 1}), port})),
-        peers_(peers),
-        seconds_(seconds) {
-    for (uint32_t swarm = 0; swarm < swarms; ++swarm) hashes_.push_back(sha1(as_bytes(std::to_string(swarm))));
-  }
+  Run(const Plan& plan, unsigned thread) : tracker(plan.tracker), plan_(plan), turn_(thread) {}
 
   void start() { started_ = Clock::now(); }
-  bool has_more() const { return seconds_ == 0 ? asked_ < peers_ : elapsed() < seconds_; }
+  bool has_more() const { return plan_.seconds == 0 ? turn_ < plan_.peers : elapsed() < plan_.seconds; }
 
   // A prime step visits every peer once, in no order that suits a sorted table.
   Player next() {
-    const auto peer = static_cast<uint32_t>(asked_++ * 2'654'435'761 % peers_);
-    return {peer % kSites, static_cast<uint16_t>(1024 + peer / kSites), hashes_[peer % hashes_.size()]};
+    const auto peer = static_cast<uint32_t>(turn_ * 2'654'435'761 % plan_.peers);
+    turn_ += kThreads;
+    return {peer % kSites, static_cast<uint16_t>(1024 + peer / kSites),
+            plan_.swarms[peer % plan_.swarms.size()]};
   }
 
   void count_answer(size_t peer_bytes) {
     ++answers_;
     named_ += peer_bytes / kPackedSizeV4;
   }
-  void report() const { std::cout << answers_ << ' ' << named_ << ' ' << elapsed() << '\n'; }
+  Score score() const { return {answers_, named_, elapsed()}; }
 
   NativeEndpoint tracker;
 
  private:
   double elapsed() const { return std::chrono::duration<double>(Clock::now() - started_).count(); }
 
-  const uint32_t peers_;
-  const double seconds_;
-  std::vector<InfoHash> hashes_;
+  const Plan& plan_;
+  uint64_t turn_;
   Clock::time_point started_;
-  uint64_t asked_ = 0;
   uint64_t answers_ = 0;
   uint64_t named_ = 0;
 };
@@ -135,7 +146,8 @@ class UdpClient {
       for (; in_flight + count < kDatagramsInFlight && has_more(); ++count) {
         address(count, write(slots_[count].packet.data()));
       }
-      require(::sendmmsg(socket_.handle(), messages_.data(), count, 0) == static_cast<int>(count), "cannot send");
+      require(::sendmmsg(socket_.handle(), messages_.data(), count, 0) == static_cast<int>(count),
+              "cannot send");
       in_flight += count;
       for (unsigned index = 0; index < in_flight; ++index) {
         slots_[index].bytes = {slots_[index].packet.data(), slots_[index].packet.size()};
@@ -153,12 +165,14 @@ class UdpClient {
     Slot& slot = slots_[index];
     slot.bytes = {slot.packet.data(), written.size};
     msghdr& message = messages_[index].msg_hdr;
-    message = {&run_.tracker, sizeof run_.tracker.v4, &slot.bytes, 1, slot.control.data(), slot.control.size()};
+    message = {&run_.tracker,       sizeof run_.tracker.v4, &slot.bytes, 1,
+               slot.control.data(), slot.control.size()};
     cmsghdr* const control = CMSG_FIRSTHDR(&message);
     control->cmsg_len = CMSG_LEN(sizeof(in_pktinfo));
     control->cmsg_level = IPPROTO_IP;
     control->cmsg_type = IP_PKTINFO;
-    store_le(CMSG_DATA(control), in_pktinfo{0, httpd::to_native({address_of_site(written.site)}).v4.sin_addr});
+    store_le(CMSG_DATA(control),
+             in_pktinfo{0, httpd::to_native({address_of_site(written.site)}).v4.sin_addr});
   }
 
   Run& run_;
@@ -252,10 +266,30 @@ class HttpClient {
 
 void run_load(const std::vector<std::string>& words) {
   if (words.size() != 5) fail(ErrorCode::usage, "give udp|http|keep-alive PORT SWARMS PEERS SECONDS");
-  const auto count = [](const std::string& word) { return static_cast<uint32_t>(std::max(1, std::stoi(word))); };
-  Run run(static_cast<uint16_t>(count(words[1])), count(words[2]), count(words[3]), std::stod(words[4]));
-  words[0] == "udp" ? UdpClient(run).announce_all() : HttpClient(run, words[0] == "keep-alive").announce_all();
-  run.report();
+  const auto count = [](const std::string& word) {
+    return static_cast<uint32_t>(std::max(1, std::stoi(word)));
+  };
+  const Endpoint tracker{Address::from_bytes(Bytes{127, 0, 0, 1}), static_cast<uint16_t>(count(words[1]))};
+  Plan plan{httpd::to_native(tracker), {}, count(words[3]), std::stod(words[4])};
+  for (uint32_t swarm = 0; swarm < count(words[2]); ++swarm) {
+    plan.swarms.push_back(sha1(as_bytes(std::to_string(swarm))));
+  }
+  const auto announce = [&plan, &mode = words[0]](unsigned thread) {
+    Run run(plan, thread);
+    mode == "udp" ? UdpClient(run).announce_all() : HttpClient(run, mode == "keep-alive").announce_all();
+    return run.score();
+  };
+  std::array<std::future<Score>, kThreads> scores;
+  for (unsigned thread = 0; thread < kThreads; ++thread) {
+    scores[thread] = std::async(std::launch::async, announce, thread);
+  }
+  Score total;
+  for (std::future<Score>& future : scores) {
+    const Score score = future.get();
+    total = {total.answers + score.answers, total.peers_named + score.peers_named,
+             std::max(total.seconds, score.seconds)};
+  }
+  std::cout << total.answers << ' ' << total.peers_named << ' ' << total.seconds << '\n';
 }
 
 }  // namespace
