@@ -7,14 +7,11 @@
 namespace shoal {
 namespace {
 
-constexpr unsigned kMostDoublings = 4;
-
 class NodeFirst final : public Source {
  public:
   NodeFirst(Context& context, NetworkOptions options,
             const std::function<std::unique_ptr<Source>(NetworkOptions)>& open_origin)
       : context_(context),
-        node_url_(redacted(options.node)),
         stall_timeout_(options.stall_timeout),
         node_(open_node_source(context, options)) {
     options.on_wait = [this, host_on_wait = options.on_wait] {
@@ -29,7 +26,7 @@ class NodeFirst final : public Source {
   bool read_file(const std::string& path, size_t max_size, Presence presence,
                  const AcceptFile& accept) override {
     const auto read_from = [&](Source& source) { return source.read_file(path, max_size, presence, accept); };
-    if (!is_immutable(path) && !origin_is_away_ && is_node_due()) {
+    if (!is_immutable(path) && !origin_is_away_ && node_->is_ready()) {
       haste_.emplace();
       bool found = false;
       const auto failure = failure_of([&] { found = read_from(*origin_); });
@@ -40,7 +37,7 @@ class NodeFirst final : public Source {
                    failure->what());
       origin_is_away_ = true;
     }
-    if (is_node_due()) {
+    if (node_->is_ready()) {
       bool found = false;
       const auto failure = failure_of([&] { found = read_from(*node_); });
       if (found || (!failure && origin_is_away_ && presence == Presence::likely_absent)) return found;
@@ -48,7 +45,7 @@ class NodeFirst final : public Source {
       if (failure && failure->code() == ErrorCode::untrusted) {
         context_.log(LogLevel::warning, "the node's copy is refused: {}", failure->what());
       } else if (failure) {
-        rest_node(*failure);
+        node_->rest(*failure);
       }
     }
     haste_.reset();
@@ -65,20 +62,20 @@ class NodeFirst final : public Source {
     bool node_answered = false;
     const auto ask_node = [&] {
       const auto failure = failure_of([&] { remaining.read_from(*node_, accept, options, false); });
-      if (failure) rest_node(*failure);
+      if (failure) node_->rest(*failure);
       node_answered = !failure;
     };
     // A long download goes back to a node that has had its rest.
     bool returns_to_node = false;
     PartOptions at_origin = options;
     at_origin.is_moot = [&] {
-      returns_to_node = !node_answered && is_node_due();
+      returns_to_node = !node_answered && node_->is_ready();
       return returns_to_node || (options.is_moot && options.is_moot());
     };
 
     std::optional<SourceFailure> failure;
     do {
-      if (is_node_due() && !is_done()) ask_node();
+      if (node_->is_ready() && !is_done()) ask_node();
       if (is_done()) return;
       // The caller has another way, which is better than waiting for an uplink that is down.
       if (node_answered && origin_is_away_ && options.on_unusable) break;
@@ -86,7 +83,8 @@ class NodeFirst final : public Source {
       failure = failure_of([&] { remaining.read_from(*origin_, accept, at_origin, !options.on_unusable); });
     } while (!failure && returns_to_node);
 
-    if (failure && !node_answered && !node_lies_) ask_node();
+    // With the origin gone too, the node is the last hope.
+    if (failure && !(node_answered && options.on_unusable) && !node_->lies()) ask_node();
     if (is_done()) return;
     if (failure && !(options.on_unusable && node_answered)) throw SourceFailure(*failure);
     remaining.report_unusable(options);
@@ -109,26 +107,13 @@ class NodeFirst final : public Source {
     return std::nullopt;
   }
 
-  bool is_node_due() const { return !node_lies_ && SteadyClock::now() >= node_due_at_; }
-
-  void rest_node(const SourceFailure& failure) {
-    context_.log(rests_ == 0 ? LogLevel::warning : LogLevel::step, "going on without the node at {}: {}",
-                 node_url_, failure.what());
-    node_lies_ = failure.code() == ErrorCode::untrusted;
-    node_due_at_ = SteadyClock::now() + stall_timeout_ * (1 << std::min(rests_++, kMostDoublings));
-  }
-
   Context& context_;
-  const std::string node_url_;
   const SteadyClock::duration stall_timeout_;
-  const std::unique_ptr<Source> node_;
+  const std::unique_ptr<NodeSource> node_;
   std::unique_ptr<Source> origin_;
 
   std::optional<WaitClock> haste_;  // set while the origin gets only a moment to answer
   bool origin_is_away_ = false;
-  bool node_lies_ = false;
-  unsigned rests_ = 0;
-  SteadyClock::time_point node_due_at_;
 };
 
 }  // namespace

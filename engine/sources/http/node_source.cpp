@@ -8,10 +8,11 @@ namespace {
 
 // Parts that were wrong a second time, though the node was told of the first.
 constexpr unsigned kMostLies = 3;
+constexpr unsigned kMostDoublings = 4;
 
-class NodeSource final : public Source {
+class WatchedNode final : public NodeSource {
  public:
-  NodeSource(Context& context, Url url, const NetworkOptions& host)
+  WatchedNode(Context& context, Url url, const NetworkOptions& host)
       : stall_timeout_(host.stall_timeout),
         host_on_wait_(host.on_wait),
         client_(context,
@@ -60,15 +61,44 @@ class NodeSource final : public Source {
   uint64_t bytes_received() const override { return client_.bytes_received; }
   uint64_t requests_made() const override { return client_.requests_made; }
 
+  void rest(const Error& failure) override {
+    client_.context.log(rests_ == 0 ? LogLevel::warning : LogLevel::step, "going on without the node at {}: {}",
+                        client_.mirrors[0].base.shown(), failure.what());
+    // An answer does not show that an idle node has come to life, so it rests for longer.
+    const auto first_rest = watch_ && watch_->found_it_idle() ? stall_timeout_ : stall_timeout_ / 15;
+    ask_at_ = SteadyClock::now() + first_rest * (1 << std::min(rests_++, kMostDoublings));
+    is_resting_ = true;
+    watch_.reset();
+  }
+
+  bool is_ready() override {
+    const auto now = SteadyClock::now();
+    if (!is_resting_ || lies() || now < ask_at_) return !is_resting_;
+    if (!question_ || now > ask_at_ + stall_timeout_) {
+      question_ = std::make_unique<NodeQuestion>(client_);
+      ask_at_ = now;
+    }
+    client_.transport().poll({});
+    if (!question_->is_over()) return false;
+    is_resting_ = question_->status() != 200;
+    question_.reset();
+    ask_at_ = now + stall_timeout_ / 5;
+    return !is_resting_;
+  }
+
+  bool lies() const override { return lies_ >= kMostLies; }
+
  private:
   void begin_call() {
+    is_resting_ = false;
+    question_.reset();
     client_.mirrors[0].failures = 0;
     watch_ = std::make_unique<NodeWatch>(client_, stall_timeout_);
   }
 
   void on_wait() {
     if (host_on_wait_) host_on_wait_();
-    if (lies_ >= kMostLies) throw SourceFailure(true, "it keeps sending wrong bytes");
+    if (lies()) throw SourceFailure(false, "it keeps sending wrong bytes");
     watch_->check();
   }
 
@@ -78,17 +108,22 @@ class NodeSource final : public Source {
   std::string root_;
   std::atomic<unsigned> lies_{0};
   std::unique_ptr<NodeWatch> watch_;
+
+  bool is_resting_ = false;
+  unsigned rests_ = 0;
+  SteadyClock::time_point ask_at_;
+  std::unique_ptr<NodeQuestion> question_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> open_node_source(Context& context, const NetworkOptions& host) {
+std::unique_ptr<NodeSource> open_node_source(Context& context, const NetworkOptions& host) {
   std::optional<Url> url = Url::parse(host.node);
   if (!url) {
     fail(ErrorCode::usage, "'{}' is not a node's address; write it like http://10.0.0.2:8080, or 'auto'",
          printable(redacted(host.node).substr(0, 200)));
   }
-  return std::make_unique<NodeSource>(context, std::move(*url), host);
+  return std::make_unique<WatchedNode>(context, std::move(*url), host);
 }
 
 }  // namespace shoal

@@ -2,12 +2,12 @@
 // rules. Every period is a multiple of the host's stall timeout.
 #pragma once
 
-#include "engine/sources/http/web_client.h"
+#include "engine/sources/http/node_question.h"
 
 namespace shoal {
 
 // Watches one call to a node, which is `client`'s only mirror. One thread at a time.
-class NodeWatch : private HttpReceiver {
+class NodeWatch {
  public:
   // How many stall timeouts a filling node may keep a client waiting.
   static constexpr int kLongestWait = 4;
@@ -19,17 +19,13 @@ class NodeWatch : private HttpReceiver {
   void check();
   // Has the next check ask the node how it is doing, unless that has been done.
   void suspect() { is_suspect_ = true; }
+  // Whether it gave up a node that answers, but sends nothing.
+  bool found_it_idle() const { return is_idle_; }
 
  private:
   using Duration = SteadyClock::duration;
 
-  void ask();
-  void read_answer();
-  [[noreturn]] void give_up(std::string_view reason) const;
-
-  bool on_head(const HttpHead& head) override;
-  bool on_body(ByteView bytes) override;
-  void on_end(TransferEnd end, std::string_view reason) override;
+  void read_answer(const NodeQuestion& question);
 
   WebClient& client_;
   const Duration stall_timeout_;
@@ -41,13 +37,11 @@ class NodeWatch : private HttpReceiver {
   std::string filled_;  // the node's last answer
   Duration filled_at_{};
   bool is_suspect_ = false;
+  bool is_idle_ = false;
   bool said_waiting_ = false;
 
   std::optional<Duration> asked_at_;
-  int status_ = 0;
-  std::string answer_;
-  bool is_answered_ = false;
-  std::unique_ptr<HttpTransfer> question_;
+  std::unique_ptr<NodeQuestion> question_;
 };
 
 }  // namespace shoal

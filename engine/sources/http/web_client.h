@@ -11,8 +11,10 @@ enum class ServerKind { mirror, node };
 // What all requests of one HTTP source share. One thread at a time uses it.
 class WebClient {
  public:
-  // The longest that any wait goes without looking for a cancel.
+  // How long a wait goes without looking for a cancel.
   static constexpr std::chrono::milliseconds kTick{10};
+  // The same once a server has long been silent, which spares the processor.
+  static constexpr std::chrono::milliseconds kLongestTick{100};
 
   WebClient(Context& host, NetworkOptions network, ServerKind kind = ServerKind::mirror)
       : context(host), options(std::move(network)), server_kind(kind) {}
@@ -50,6 +52,7 @@ class WebClient {
 
   void begin_call() {
     context.check_cancelled();
+    heard_at_ = SteadyClock::now();
     mirrors.reconsider();
     rate_limit.restart(SteadyClock::now());
     window.restart(SteadyClock::now(), bytes_received, held);
@@ -57,13 +60,17 @@ class WebClient {
 
   // Moves all requests on, waiting at most a tick. Throws `cancelled`.
   void poll() {
-    transport().poll(kTick);
+    const uint64_t before = bytes_received;
+    const auto silence = std::chrono::duration_cast<std::chrono::milliseconds>(SteadyClock::now() - heard_at_);
+    transport().poll(std::clamp(silence / (server_kind == ServerKind::node ? 1 : 16), kTick, kLongestTick));
+    if (bytes_received != before) heard_at_ = SteadyClock::now();
     context.check_cancelled();
     if (options.on_wait) options.on_wait();
   }
 
  private:
   std::unique_ptr<HttpTransport> transport_;
+  SteadyClock::time_point heard_at_;
 };
 
 }  // namespace shoal
