@@ -2,6 +2,7 @@
 
 #include "engine/node/routes.h"
 #include "engine/runtime/parallel.h"
+#include "engine/swarm/swarm.h"
 
 namespace shoal {
 namespace {
@@ -99,6 +100,7 @@ NodeStatus Node::status() const {
   const CacheUsage usage = commons.cache.usage();
   NodeStatus status;
   commons.activity.describe(status);
+  if (commons.swarm != nullptr) status.traffic.lan_bytes += commons.swarm->bytes_uploaded();
   status.disk = {.budget = usage.budget,
                  .used = usage.used,
                  .pinned = usage.pinned,

@@ -9,6 +9,8 @@
 
 namespace shoal {
 
+class Swarm;
+
 struct TitleOptions {
   // From parse_title_file, so a bare key will do. Its URLs are tried after `upstreams`.
   TitleFile title_file;
@@ -37,6 +39,7 @@ struct NodeOptions {
   // How fast cached objects are hashed again in the background. 0 turns that off.
   uint64_t scrub_bytes_per_second = 8'000'000;
   std::vector<TitleOptions> titles;
+  Swarm* swarm = nullptr;  // if set, the node seeds what it holds; it must outlive the node
 };
 
 }  // namespace shoal

@@ -11,7 +11,7 @@ namespace shoal {
 struct Traffic {
   uint64_t uplink_bytes = 0;  // from upstream URLs
   uint64_t folder_bytes = 0;  // from upstream folders
-  uint64_t lan_bytes = 0;     // in replies to clients
+  uint64_t lan_bytes = 0;     // in replies to clients and, for the whole node, to peers
   uint64_t hits = 0;          // requests for an object that was cached
   uint64_t misses = 0;        // and for one that was not
 };

@@ -13,11 +13,13 @@ struct Commons {
   Commons(Context& host, const NodeOptions& options)
       : context(host),
         check_interval(options.check_interval),
+        swarm(options.swarm),
         cache(host.fs, options.cache, options.disk_budget),
         uplink(options.uplink_bytes_per_second) {}
 
   Context& context;
   const std::chrono::milliseconds check_interval;
+  Swarm* const swarm;  // may be null
   Activity activity{context};
   ObjectCache cache;
   Spools spools{cache};

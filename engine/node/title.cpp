@@ -1,6 +1,7 @@
 #include "engine/node/title.h"
 
 #include "engine/node/fill/folder_filler.h"
+#include "engine/node/follow/seeding.h"
 #include "engine/runtime/parallel.h"
 #include "protocol/limits.h"
 
@@ -8,6 +9,9 @@ namespace shoal::caching {
 namespace {
 
 constexpr size_t kShownDigits = 8;
+// The node tries again by itself, so its admin and its players are better served by hearing of an outage
+// soon.
+constexpr std::chrono::seconds kOutagePatience{3};
 
 Surroundings& named(Surroundings& title, const std::string& name) {
   title.rename(name);
@@ -25,6 +29,7 @@ Hash identity_of(const TitleOptions& options) {
 Title::Upstreams::Upstreams(const TitleOptions& options) : network(options.network) {
   network.node.clear();
   network.bytes_per_second = 0;
+  network.outage_patience = kOutagePatience;
   std::vector<std::string> all = options.upstreams;
   all.insert(all.end(), options.title_file.urls.begin(), options.title_file.urls.end());
   if (all.empty() || all.size() > 2 * limits::kMirrors) {
@@ -60,6 +65,8 @@ void Title::run() {
                                           [&] { preloader_.run(); }};
   if (!upstreams_.folders.empty())
     jobs.emplace_back([&] { fill_from_folders(surroundings, fills_, upstreams_.folders); });
+  if (Swarm* const swarm = surroundings.node.swarm)
+    jobs.emplace_back([this, swarm] { seed_title(surroundings, state_, fills_, *swarm); });
   for (Follower& follower : followers_) jobs.emplace_back([&follower] { follower.run(); });
   run_threads(static_cast<unsigned>(jobs.size()), [&](unsigned worker) {
     try {

@@ -11,9 +11,7 @@ class NodeFirst final : public Source {
  public:
   NodeFirst(Context& context, NetworkOptions options,
             const std::function<std::unique_ptr<Source>(NetworkOptions)>& open_origin)
-      : context_(context),
-        stall_timeout_(options.stall_timeout),
-        node_(open_node_source(context, options)) {
+      : context_(context), stall_timeout_(options.stall_timeout), node_(open_node_source(context, options)) {
     options.on_wait = [this, host_on_wait = options.on_wait] {
       if (host_on_wait) host_on_wait();
       if (haste_ && haste_->tick(SteadyClock::now()) > stall_timeout_ / 5) {
@@ -74,19 +72,20 @@ class NodeFirst final : public Source {
     };
 
     std::optional<SourceFailure> failure;
+    size_t left = 0;  // when the origin was last asked
     do {
-      if (node_->is_ready() && !is_done()) ask_node();
+      if (!is_done() && (node_->is_ready() || failure)) ask_node();
       if (is_done()) return;
       // The caller has another way, which is better than waiting for an uplink that is down.
-      if (node_answered && origin_is_away_ && options.on_unusable) break;
+      if (node_answered && options.on_unusable && (origin_is_away_ || failure)) break;
+      // Once both have failed, they take turns only while that gets somewhere.
+      if (failure && remaining.size() == left) throw SourceFailure(*failure);
       returns_to_node = false;
+      left = remaining.size();
       failure = failure_of([&] { remaining.read_from(*origin_, accept, at_origin, !options.on_unusable); });
-    } while (!failure && returns_to_node);
-
-    // With the origin gone too, the node is the last hope.
-    if (failure && !(node_answered && options.on_unusable) && !node_->lies()) ask_node();
+      if (failure && node_->lies()) throw SourceFailure(*failure);
+    } while (failure || returns_to_node);
     if (is_done()) return;
-    if (failure && !(options.on_unusable && node_answered)) throw SourceFailure(*failure);
     remaining.report_unusable(options);
   }
 

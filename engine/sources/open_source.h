@@ -23,6 +23,8 @@ struct NetworkOptions {
   std::string ca_file;            // certificates to trust in place of the system's
   // How long a request may bring no byte at all before it is dropped and tried again.
   std::chrono::milliseconds stall_timeout{15'000};
+  // How long to keep trying a server that fails after it has delivered; by default, two stall timeouts.
+  std::optional<std::chrono::milliseconds> outage_patience;
   std::string node;  // a LAN cache node's URL, or empty
   // If set, it is called every few milliseconds while a call uses the network, and may throw to end the call.
   std::function<void()> on_wait;

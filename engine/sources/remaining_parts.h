@@ -11,6 +11,7 @@ class RemainingParts {
   explicit RemainingParts(std::span<const Part> parts);
 
   bool empty() const { return indexes_.empty(); }
+  size_t size() const { return indexes_.size(); }
   const Part& first() const { return parts_[indexes_.front()]; }
 
   // Takes out what `source` supplies, even if it then throws. What it lacks stays, or with `must_supply`

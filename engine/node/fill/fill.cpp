@@ -47,7 +47,8 @@ bool Fill::has_urgent_claim() const {
 }
 
 std::optional<Demand> Fill::next_demand() const {
-  const Extent whole{0, size.value_or(limits::kObjectSize)};
+  // Only a range without an end reaches past the largest object.
+  const Extent whole{0, size.value_or(limits::kObjectSize + 1)};
   std::optional<Demand> best;
   for (size_t index = 0; index < waiters_.size(); ++index) {
     const Waiter& waiter = waiters_[index];
@@ -59,7 +60,8 @@ std::optional<Demand> Fill::next_demand() const {
     // One byte is enough to learn the size, or to have a place for a reply that holds none.
     if (!spool && (wanted.size == 0 || (!size && asks_from_start))) wanted = {0, 1};
     const Extent gap = asked.first_gap(wanted);
-    const Demand demand{gap, true, gap.offset - arrived.first_gap(wanted).offset, waiter.turn, index};
+    const Demand demand{gap,         true,  gap.offset - arrived.first_gap(wanted).offset,
+                        waiter.turn, index, wanted.end() < whole.size};
     if (gap.size > 0 && (!best || demand.precedes(*best))) best = demand;
   }
   if (best || (spool ? !spool->draft : waiters_.empty())) return best;

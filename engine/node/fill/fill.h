@@ -15,6 +15,7 @@ struct Demand {
   uint64_t lead = 0;  // how far they lie ahead of what their claim is waiting for
   uint64_t turn = 0;  // among equals, the lowest goes first
   size_t claim = 0;
+  bool is_closed = false;  // its claim named an end, so the object probably reaches that far
 
   bool precedes(const Demand& other) const {
     return std::tuple(!is_urgent, lead, turn) < std::tuple(!other.is_urgent, other.lead, other.turn);

@@ -8,8 +8,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Beyond what the uplink carried in the last second.
+// Beyond what the uplink carries in a second.
 constexpr uint64_t kLeastInFlight = 2 * kMiB;
+constexpr double kShortestMeasure = 0.05;  // in seconds
 constexpr uint64_t kRequestsPerSecond = 16;
 constexpr uint64_t kSmallestRequest = 256 * kKiB;
 constexpr size_t kMostRequests = 32;
@@ -49,6 +50,7 @@ void WebFiller::step(Fills& fills) {
 
   const auto old_count = static_cast<ptrdiff_t>(requests_.size());
   plan(fills);
+  was_busy_ = !requests_.empty();
   for (auto request = std::next(requests_.begin(), old_count); request != requests_.end(); ++request) {
     try {
       request->start(client_);
@@ -62,7 +64,11 @@ void WebFiller::step(Fills& fills) {
 }
 
 void WebFiller::measure(SteadyClock::time_point now) {
-  recent_bytes_ *= std::exp(-std::chrono::duration<double>(now - std::exchange(measured_at_, now)).count());
+  const double seconds = std::chrono::duration<double>(now - std::exchange(measured_at_, now)).count();
+  if (was_busy_) {
+    recent_bytes_ *= std::exp(-seconds);
+    recent_seconds_ = recent_seconds_ * std::exp(-seconds) + seconds;
+  }
   const uint64_t received = client_.bytes_received;
   recent_bytes_ += static_cast<double>(received - std::exchange(measured_bytes_, received));
 }
@@ -121,15 +127,16 @@ std::optional<WebFiller::Candidate> WebFiller::consider(const std::shared_ptr<Fi
   has_work_ = true;
   const std::optional<size_t> mirror = mirrors.choose(fill->attempts, kTriesPerMirror);
   if (!mirror || planned_at_ < fill->resume_at) return std::nullopt;
-  // The first reply tells the size, and whether the server sends the whole object whatever is asked.
-  if (fill->requests > 0 && !(fill->size && fill->spool && mirrors[*mirror].honours_ranges))
-    return std::nullopt;
+  // The first reply tells whether the server sends the whole object whatever is asked, and where that ends.
+  const bool may_overlap = mirrors[*mirror].honours_ranges && (fill->size || demand->is_closed);
+  if (fill->requests > 0 && !may_overlap) return std::nullopt;
   return Candidate{fill, *demand, *mirror};
 }
 
 // Cuts the demand down to one request, and says whether that may start now.
 bool WebFiller::admit(Demand& demand, uint64_t bytes_to_come) const {
-  const uint64_t window = kLeastInFlight + static_cast<uint64_t>(recent_bytes_);
+  const uint64_t window =
+      kLeastInFlight + static_cast<uint64_t>(recent_bytes_ / std::max(recent_seconds_, kShortestMeasure));
   const bool has_room = requests_.size() < kMostRequests && bytes_to_come < window;
   uint64_t largest = std::max(kSmallestRequest, window / kRequestsPerSecond);
   if (!demand.is_urgent) largest = std::min(largest, title_.node.uplink.largest_background_request());

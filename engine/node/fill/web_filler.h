@@ -42,7 +42,10 @@ class WebFiller {
   bool has_work_ = false;
   SteadyClock::time_point planned_at_, tidied_at_;
 
-  double recent_bytes_ = 0;  // about a second's worth
+  // Both fade within about a second, and stand still while nothing is asked for.
+  double recent_bytes_ = 0;
+  double recent_seconds_ = 0;
+  bool was_busy_ = false;
   uint64_t measured_bytes_ = 0;
   SteadyClock::time_point measured_at_;
 };

@@ -106,7 +106,8 @@ void WebRequest::land(Mirrors& mirrors) {
     // A reply that told no size has ended with the object.
     if (!fault && made_progress_ && !fill.size)
       fill.size = std::min<uint64_t>(position_, limits::kObjectSize);
-    const bool has_all = fill.is_complete() || (made_progress_ && position_ >= extent_.end());
+    const bool has_all = fill.is_complete() || (fill.size && extent_.offset >= *fill.size) ||
+                         (made_progress_ && position_ >= extent_.end());
     if (!has_all)
       charge(mirrors, *exchange_, fault.value_or(Fault{Fault::Kind::wrong, "the reply ended too soon"}));
   }

@@ -47,8 +47,10 @@ void Preloader::work() {
         !(policy.is_current(release) || policy.is_wanted(release)))
       continue;
     attempt([&] {
-      const std::vector<ObjectRef> objects =
-          list_release_objects(title_.context, *source_, release.offer).all();
+      const ReleaseObjects listed = list_release_objects(title_.context, *source_, release.offer);
+      // The torrent is all that the listing has not read, and a player without peers never asks for it.
+      fetch_objects(*source_, {&listed.metadata.back(), 1}, {.on_unusable = [](size_t) {}});
+      const std::vector<ObjectRef> objects = listed.all();
       state_.learn([&](ReleasePolicy& changed) { changed.note_objects(release.offer, objects); });
     });
   }

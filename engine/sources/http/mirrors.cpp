@@ -163,7 +163,7 @@ void Mirrors::back_off(Mirror& mirror, const Visit& visit, const Fault& fault) {
   if (mirror.failures++ == 0) mirror.first_failure = now;
   mirror.demerits += kOutageDemerits;
 
-  milliseconds patience = 2 * options_.stall_timeout;
+  milliseconds patience = options_.outage_patience.value_or(2 * options_.stall_timeout);
   if (mirror.deliveries == 0 && fault.retry_after <= 0s) {
     patience =
         std::min(patience, fault.kind == Kind::unreachable ? kPatienceIfUnreachable : kPatienceIfFailing);
