@@ -20,6 +20,7 @@ from tests.bench.speed import PAIRS_WITH_CASYNC_TARGETS, install_time, latency, 
 from tests.bench.story import story
 from tests.bench.tracker import tracker_load
 from tests.bench.workspace import Workspace
+from tests.bench.yielding import yielding
 
 PAIR_NAMES = tuple(pair.name for pair in PAIRS)
 
@@ -63,11 +64,12 @@ OWN_CASES = (
     OwnCase("cap", "the bandwidth cap", bandwidth_cap),
     OwnCase("hall", "64 peers install together", hall),
     OwnCase("tracker", "announces a second and memory, beside opentracker", tracker_load),
+    OwnCase("yield", "a player's own traffic while seeding to the internet", yielding),
     OwnCase("node-event", "500 clients on two subnets install through a cold node", whole_event),
     OwnCase("node-start", "a node starts with a million objects", full_start),
 )
 SETS = {
-    "peers": ("room", "room-update", "hall", "neighbour", "bad-peers", "tracker"),
+    "peers": ("room", "room-update", "hall", "neighbour", "bad-peers", "yield", "tracker"),
     "node": ("node-warm", "node-crowd", "node-event", "node-cold", "node-start"),
 }
 NAMES = (*PAIR_NAMES, *(case.name for case in PAIR_CASES), *(case.name for case in OWN_CASES), *SETS)

@@ -51,6 +51,8 @@ def bad_neighbours(published: Published) -> Iterator[Row]:
     for what, trouble, allowance in (
         ("no peer", _nobody, ALLOWANCE_SECONDS),
         (f"a peer that sends {SLOW_PEER_RATE / MB:g} MB/s", _slow_peer, ALLOWANCE_SECONDS),
+        ("a fellow downloader who uploads as slowly", _slow_uploader, ALLOWANCE_SECONDS),
+        ("a fellow downloader who downloads as slowly", _slow_downloader, ALLOWANCE_SECONDS),
         ("a peer that sends bad data", _liar, ALLOWANCE_SECONDS),
         ("trackers that never answer", _dead_trackers, ALLOWANCE_SECONDS),
         ("a peer that offers all and sends nothing", _mute_peer, FREEZE_ALLOWANCE_SECONDS),
@@ -76,6 +78,18 @@ def _nobody(room: Venue, expected: Path) -> Outcome:
 def _slow_peer(room: Venue, expected: Path) -> Outcome:
     owner, _ = _start_seeder(room)
     owner.host.limit_sending(SLOW_PEER_RATE)
+    return _having_met_a_peer(room.install_alone(expected, *PEERS))
+
+
+def _slow_uploader(room: Venue, expected: Path) -> Outcome:
+    """Without peers the two would share the origin, so the fellow has one of its own."""
+    fellow = room.player(source=room.add_origin().url)
+    fellow.install(*PEERS, "--upload-limit", str(SLOW_PEER_RATE))
+    return _having_met_a_peer(room.install_alone(expected, *PEERS))
+
+
+def _slow_downloader(room: Venue, expected: Path) -> Outcome:
+    room.player().install(*PEERS, "--limit", str(SLOW_PEER_RATE))
     return _having_met_a_peer(room.install_alone(expected, *PEERS))
 
 

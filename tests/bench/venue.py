@@ -38,7 +38,11 @@ class Venue:
         self._rate = rate
         self._players_program = work.program
         self._link = network.new_path()
-        self.cdn = Cdn(self.internet.host(), self._link, rate, delay_ms)
+        self._delay_ms = delay_ms
+        self.cdn = self.add_origin()
+
+    def add_origin(self) -> Cdn:
+        return Cdn(self.internet.host(), self._link, self._rate, self._delay_ms)
 
     def offer(self, repository: Path) -> None:
         warm(repository)

@@ -12,6 +12,7 @@ from tests.harness.trackers import shoal_tracker
 from tests.harness.wire import Connection
 
 NAT_PMP_PORT = 5351
+NO_NODE = ("--node", "off")  # Looking for one sends a packet.
 
 
 @pytest.fixture
@@ -109,7 +110,7 @@ def test_a_tiny_update_does_without_peers(room, studio):
     write(studio.build / "motd.txt", noise(20 * KIB, "motd"))
     studio.publish("2")
     strays = watch_for_strays(player.host, room.cdn.host)
-    assert player.update(*LAN, *LEAVE).wait() == 0
+    assert player.update(*LAN, *LEAVE, *NO_NODE).wait() == 0
     assert strays() == 0
     assert room.is_exact(player)
 
@@ -128,11 +129,12 @@ def test_internet_peers_tell_each_other_of_more_peers(room, network, internet, s
     other_tracker = shoal_tracker(internet.host(), shoal)
     stranger, go_between, player = room.owner(internet), room.player(network.subnet()), room.player()
     room.cdn.limit(200 * KIB)
-    stranger.seed(*INTERNET, "--tracker", other_tracker.url(), "--upload-limit", "200K")
+    room.set_channel("--tracker", other_tracker.url())
+    stranger.seed(*INTERNET, "--upload-limit", "200K")
     other_tracker.wait_for_peers(room.info_hash())
-    both = ("--tracker", tracker.url(), "--tracker", other_tracker.url())
-    wait_to_meet(go_between.install(*INTERNET, *STAY, *both), stranger)
+    wait_to_meet(go_between.install(*INTERNET, *STAY, "--tracker", tracker.url()), stranger)
     tracker.wait_for_peers(room.info_hash())
+    other_tracker.process.kill()
     wait_to_meet(player.install(*INTERNET, *STAY, "--tracker", tracker.url()), stranger)
 
 
@@ -164,7 +166,7 @@ def test_the_channels_switch_turns_peers_off_and_on_for_everyone(room):
     room.set_channel("--peers", "off")
     player = room.player()
     strays = watch_for_strays(player.host, room.cdn.host)
-    client = room.assert_served_by_origin(player, *LAN, *LEAVE)
+    client = room.assert_served_by_origin(player, *LAN, *LEAVE, *NO_NODE)
     assert (strays(), peers_met(client)) == (0, set())
     seeder.wait_until(lambda: not is_seeding(), "the seeder to obey")
 

@@ -65,9 +65,9 @@ def test_an_update_without_a_patch_takes_only_the_new_pieces(room, studio):
 def test_a_player_serves_while_still_downloading(room):
     early, late = room.player(), room.player()
     first = early.install(*LAN, *LEAVE)
-    room.cdn.limit(4 * MIB)
-    first.wait_until(lambda: early.host.bytes_received() > room.size * 0.6, "most of the title")
-    room.cdn.limit(20 * KIB)
+    room.cdn.limit(8 * MIB)
+    first.wait_until(lambda: early.host.bytes_received() > room.size / 3, "a part of the title")
+    room.cdn.limit(400 * KIB)
     second = late.install(*LAN, *LEAVE)
     second.wait_until(lambda: late.host.bytes_received() > 2 * MIB, "pieces")
     assert first.running and "{" not in first.stdout

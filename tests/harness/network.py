@@ -198,16 +198,23 @@ class Subnet:
         host = Host(self._network, holder.id, folder, next(self._addresses))
         router.administer(f"ip link add name {port} up master {self._bridge} "
                           f"type veth peer name {INTERFACE} netns {holder.id}")
+        # CUBIC is what players' systems use, whatever this machine's default is.
         host.administer(f"""
             ip address add {host.address}/{self._prefix_length} broadcast + dev {INTERFACE}
             ip link set {INTERFACE} up
-            ip route add default via {self.gateway}""")
+            ip route add default via {self.gateway} congctl cubic""")
         wait_until(lambda: "state UP" in host.administer(f"ip link show {INTERFACE}"), "the link")
         wait_until(lambda: "state UP" in router.administer(f"ip link show {port}"), "the switch's port")
         return host
 
     def hosts(self, count: int) -> list[Host]:
         return [self.host() for _ in range(count)]
+
+    def limit_inflow(self, rate: float, queue_ms: int) -> None:
+        """What the router sends here waits in one queue that drops when full, as in a home's modem."""
+        self._network.router.administer(
+            f"tc qdisc replace dev {self._bridge} root tbf rate {rate:.0f}bps burst 8k latency {queue_ms}ms"
+        )
 
 
 class Network:

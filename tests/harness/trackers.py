@@ -1,5 +1,6 @@
 """Trackers on hosts of a test network."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,7 +45,9 @@ def opentracker(host: Host, info_hashes: Sequence[str]) -> Tracker:
     # Started by root, it reads the list as nobody.
     home.chmod(0o755)
     (home / "allowed").chmod(0o644)
-    process = host.start("opentracker", "-i", host.address, "-p", str(PORT), "-P", str(PORT), "-d", home,
-                         "-w", "allowed")
+    # Its fastest set-up. The workers serve only the ports that are named after this file.
+    (home / "config").write_text(f"listen.udp.workers {len(os.sched_getaffinity(0))}\n")
+    process = host.start("opentracker", "-f", home / "config", "-i", host.address, "-p", str(PORT),
+                         "-P", str(PORT), "-d", home, "-w", "allowed")
     host.wait_for_port(process, PORT, "udp")
     return Tracker(host, process)

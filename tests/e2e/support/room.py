@@ -15,8 +15,8 @@ LEAVE = ("--linger", "0")
 # A client takes from the origin what peers do not bring sooner. At this rate, the origin needs so many
 # seconds for half of the title that the peers win on a busy machine too.
 SLOW = MIB
-# The title takes about a second: long enough to meet the peers that a test says are never met.
-BRISK = 12 * MIB
+# The title takes half a second: long enough to meet the peers that a test says are never met.
+BRISK = 25 * MIB
 
 
 def from_peers(client):
