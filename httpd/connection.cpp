@@ -8,10 +8,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// One turn sends at most this much, and each request counts as a part of it, so that no client holds a
-// thread.
-constexpr int64_t kTurnBytes = 2 * kMiB;
-constexpr int64_t kRequestCost = kTurnBytes / 32;
+// What a request counts as in a turn, so that a long pipeline does not hold a thread.
+constexpr int64_t kRequestCost = 32 * kKiB;
 // Up to this size, a copy that leaves together with the headers is cheaper than sending from the file.
 constexpr uint64_t kLargestCopy = 4 * kKiB;
 constexpr size_t kReceiveSize = 16 * kKiB;
@@ -35,9 +33,10 @@ Connection::~Connection() {
   site_.release(request_.address);
 }
 
-Need Connection::advance(MutableBytes scratch) {
+Need Connection::advance(uint64_t turn_bytes, MutableBytes scratch) {
   now_ = Clock::now();
-  allowance_ = kTurnBytes;
+  turn_bytes_ = turn_bytes;
+  allowance_ = static_cast<int64_t>(turn_bytes);
   while (allowance_ > 0) {
     const std::optional<Need> need = step_ == Step::reading    ? read_request(scratch)
                                      : step_ == Step::deciding ? take_late_reply()
@@ -112,7 +111,7 @@ std::optional<Need> Connection::take_late_reply() {
 
 std::optional<Need> Connection::send_reply(MutableBytes scratch) {
   const Extent& body = response_.body;
-  uint64_t ready = std::min<uint64_t>(body.size, kTurnBytes);
+  uint64_t ready = std::min(body.size, turn_bytes_);
   if (response_.arrival && body.size > 0) {
     const Arrival::State state = response_.arrival->state();
     if (state.aborted) return Need::close;
@@ -122,21 +121,26 @@ std::optional<Need> Connection::send_reply(MutableBytes scratch) {
   // The wait was not the client's fault.
   if (std::exchange(awaits_producer_, false)) deadline_ = now_ + site_.limits.send_timeout;
 
-  const Socket::Count count = send_some(ready, scratch);
+  const bool from_file = response_.native_file && ready > kLargestCopy;
+  const uint64_t offered = head_.empty() ? ready : head_.size();
+  const Socket::Count count = from_file ? send_from_file(ready) : send_copy(ready, scratch);
   if (!count) return Need::close;
   count_sent(*count);
   if (head_.empty() && body.size == 0) return finish_reply();
-  if (*count > 0) return std::nullopt;
+  // A socket that took only a part of a file is full, and asking again would be wasted.
+  if (from_file ? *count == offered : *count > 0) return std::nullopt;
   return now_ < deadline_ ? Need::output : time_out();
 }
 
-// Sends of the head, and of the next `ready` bytes of the body.
-Socket::Count Connection::send_some(uint64_t ready, MutableBytes scratch) {
+// Sends some of the head or, after that, of the next `ready` bytes of the body.
+Socket::Count Connection::send_from_file(uint64_t ready) {
+  if (!head_.empty()) return socket_.send(as_bytes(head_), {}, true);
+  return socket_.send_file(response_.native_file.value_or(-1), {response_.body.offset, ready});
+}
+
+// Sends some of both at once.
+Socket::Count Connection::send_copy(uint64_t ready, MutableBytes scratch) {
   const uint64_t offset = response_.body.offset;
-  if (response_.native_file && ready > kLargestCopy) {
-    return head_.empty() ? socket_.send_file(*response_.native_file, {offset, ready})
-                         : socket_.send(as_bytes(head_), {}, true);
-  }
   ByteView piece;
   if (!response_.read) {
     if (response_.body.end() > response_.text.size()) return std::nullopt;

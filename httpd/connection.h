@@ -23,8 +23,9 @@ class Connection {
   Connection(Site& site, Socket socket, const Address& client);
   ~Connection();
 
-  // Goes on as far as it can; calling it early is harmless. It keeps nothing in `scratch`.
-  Need advance(MutableBytes scratch);
+  // Goes on as far as it can, or for about `turn_bytes`. Calling it early is harmless. It keeps nothing in
+  // `scratch`.
+  Need advance(uint64_t turn_bytes, MutableBytes scratch);
 
   // After Need::producer: calls `waker` once, on any thread, when advance() can go on.
   void wake_when_produced(const std::shared_ptr<Arrival::Waker>& waker);
@@ -47,7 +48,8 @@ class Connection {
 
   bool take_request(std::string_view& input);
   void begin_reply(Response response);
-  Socket::Count send_some(uint64_t ready, MutableBytes scratch);
+  Socket::Count send_from_file(uint64_t ready);
+  Socket::Count send_copy(uint64_t ready, MutableBytes scratch);
   void count_sent(size_t count);
   void end_reply(bool complete);
   Need await_producer();
@@ -58,6 +60,7 @@ class Connection {
   Step step_ = Step::reading;
   Clock::time_point now_ = Clock::now();  // when this turn began
   Clock::time_point deadline_;
+  uint64_t turn_bytes_ = 0;
   int64_t allowance_ = 0;  // bytes left of this turn
   bool awaits_producer_ = false;
 

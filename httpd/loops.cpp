@@ -17,7 +17,10 @@ using namespace std::chrono_literals;
 
 constexpr auto kTick = 20ms;
 constexpr auto kSweepInterval = 200ms;
-constexpr int kAcceptsPerTurn = 32;
+constexpr int kAcceptsPerTurn = 1024;
+constexpr int kAcceptsBeforeHelp = 32;
+// A round of all clients sends about this much, so that a newcomer to a busy server does not wait for long.
+constexpr uint64_t kRoundBytes = 64 * kMiB;
 constexpr size_t kScratchSize = 128 * kKiB;
 
 // Lets Asio wait for a socket that it does not own. The socket must outlive it.
@@ -90,6 +93,8 @@ class Loops::Loop {
 
   static unsigned bit(Need need) { return 1U << static_cast<unsigned>(need); }
 
+  uint64_t turn_bytes() const { return std::clamp(kRoundBytes / (load_ + 1), 128 * kKiB, 2 * kMiB); }
+
   void watch_listener() {
     listener_->wait(Need::input, [this](error_code error) {
       if (error == asio::error::operation_aborted) return;
@@ -106,15 +111,15 @@ class Loops::Loop {
 
   // Returns false if accepting failed.
   bool accept_some() {
-    for (int count = 0; count < kAcceptsPerTurn; ++count) {
+    for (int count = 1; count <= kAcceptsPerTurn; ++count) {
       Socket::Accepted accepted = all_.listener_.accept();
       if (!accepted.socket.is_open()) return !accepted.failed;
+      if (count % kAcceptsBeforeHelp == 0) call_for_help();
       if (!all_.site_.admit(accepted.client)) continue;
       auto connection = std::make_unique<Connection>(all_.site_, std::move(accepted.socket), accepted.client);
-      const Need need = connection->advance(scratch_);
+      const Need need = connection->advance(turn_bytes(), scratch_);
       if (need != Need::close) hand_over(std::move(connection), need);
     }
-    call_for_help();
     return true;
   }
 
@@ -150,7 +155,7 @@ class Loops::Loop {
     if (found == clients_.end()) return;
     Client& client = found->second;
     client.awaited &= ~bit(met);
-    const Need need = failed ? Need::close : client.connection->advance(scratch_);
+    const Need need = failed ? Need::close : client.connection->advance(turn_bytes(), scratch_);
     if (need != Need::close) return await(id, client, need);
     clients_.erase(found);
     --load_;

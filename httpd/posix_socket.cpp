@@ -80,6 +80,9 @@ Socket Socket::listen(const Endpoint& endpoint) {
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
   set_option(socket, IPPROTO_TCP, TCP_DEFER_ACCEPT, 1);
   set_option(socket, IPPROTO_TCP, TCP_QUICKACK, 0);
+  // A short queue in the kernel keeps counts of sent bytes true, and leaves the sending to the server's
+  // threads.
+  set_option(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, 384 * kKiB);
   return socket;
 }
 
