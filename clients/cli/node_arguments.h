@@ -29,6 +29,7 @@ struct NodeArguments {
   double check_seconds = 0;
   bool no_discovery = false;
   TitleArguments title;
+  PeerArguments peers{.reach = ""};  // so that node.toml decides unless --peers is given
 
   // Acting on one.
   std::string url;

@@ -3,6 +3,7 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/network_arguments.h"
 #include "clients/cli/node_settings.h"
+#include "clients/cli/peer_arguments.h"
 #include "clients/cli/printer.h"
 #include "engine/node/admin/admin_folder.h"
 #include "store/files.h"
@@ -11,14 +12,19 @@ namespace shoal::cli {
 namespace {
 
 Outcome run_node(Context& context, const Arguments& arguments, const NodeArguments& typed) {
-  const NodeServerOptions options = node_server_options(context, typed);
+  NodeSettings settings = read_node_settings(context, typed);
+  NodeServerOptions& options = settings.server;
+  const std::unique_ptr<Swarm> swarm = open_swarm(context, settings.peers);
+  options.node.swarm = swarm.get();
+  if (swarm) swarm->address();  // so that a busy port is reported before the node seems ready
   serve_node(context, options, [&](const std::string& url) {
     print_listening(url);
+    if (swarm) print_seeding(*swarm);
     if (!options.token.empty()) return;
     std::cerr << fmt::format("That is the dashboard too. Its admin token is in {}\n",
                              printable(to_utf8(admin::token_path(options.node.cache))));
   });
-  return {format_exit(arguments, 0, "")};
+  return {swarm ? format_seeded(arguments, swarm->bytes_uploaded()) : format_exit(arguments, 0, "")};
 }
 
 }  // namespace
@@ -37,7 +43,7 @@ void declare_node_commands(CommandLine& line, Arguments& /*arguments*/) {
   Command node = line.add(
       "node", "Run a LAN cache node, or act on one",
       "--origin https://cdn.example.com/game --trust studio.key.pub --cache cache/ --listen 0.0.0.0:7462\n"
-      "--trust game.title --cache cache/ --listen 0.0.0.0:7462 --disk-budget 500GB --limit 20MB/s\n"
+      "--trust game.title --cache cache/ --listen 0.0.0.0:7462 --disk-budget 500GB --peers lan\n"
       "--config node.toml\n"
       "status --config node.toml",
       [typed](Context& context, const Arguments& arguments) { return run_node(context, arguments, *typed); });
@@ -58,6 +64,8 @@ void declare_node_commands(CommandLine& line, Arguments& /*arguments*/) {
       .text("--token-file", typed->token_file,
             "Holds the admin token (default: one made in the cache folder)")
       .flag("--no-discovery", typed->no_discovery, "Answer no multicast query for a node");
+  declare_peer_options(node, typed->peers);
+  node.reword("--peer-listen", "host:port for peers (default: the host of --listen, and a free port)");
   declare_node_admin_commands(line, typed);
   declare_export_command(line);
 }

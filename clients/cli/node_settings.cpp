@@ -9,9 +9,9 @@
 namespace shoal::cli {
 namespace {
 
-constexpr std::array<std::string_view, 8> kNodeKeys{"listen",       "cache",          "disk_budget",
-                                                    "uplink_limit", "check_interval", "scrub_rate",
-                                                    "token_file",   "discovery"};
+constexpr std::array<std::string_view, 13> kNodeKeys{
+    "listen",    "cache", "disk_budget", "uplink_limit", "check_interval", "scrub_rate",  "token_file",
+    "discovery", "peers", "peer_listen", "trackers",     "lan_ranges",     "upload_limit"};
 constexpr std::array<std::string_view, 8> kTitleKeys{"file", "origins", "channels",     "preload",
                                                      "pin",  "headers", "auth_command", "ca_file"};
 constexpr int64_t kLongestCheckSeconds = 24 * 60 * 60;
@@ -80,6 +80,20 @@ class ConfigFile {
     return options;
   }
 
+  PeerArguments peers() const {
+    PeerArguments peers{.reach = fold_case(file_.text("peers").value_or("off")),
+                        .listen = file_.text("peer_listen").value_or(""),
+                        .trackers = file_.list("trackers"),
+                        .lan_ranges = file_.list("lan_ranges"),
+                        .upload_limit = file_.text("upload_limit").value_or("")};
+    file_.blame("peers", [&] {
+      if (peers.reach != "off" && peers.reach != "lan" && peers.reach != "internet")
+        fail(ErrorCode::usage, R"('peers' takes "off", "lan" or "internet")");
+    });
+    if (!peers.upload_limit.empty()) file_.blame("upload_limit", [&] { parse_amount(peers.upload_limit); });
+    return peers;
+  }
+
  private:
   std::string from_folder(const std::string& path) const {
     return path.empty() ? path : to_utf8(folder_ / to_path(path));
@@ -138,16 +152,37 @@ NodeFiles override_files(NodeFiles files, const NodeArguments& typed) {
   return files;
 }
 
+PeerArguments override_peers(const PeerArguments& file, PeerArguments typed) {
+  if (typed.reach.empty()) typed.reach = file.reach;
+  if (typed.listen.empty()) typed.listen = file.listen;
+  if (typed.trackers.empty()) typed.trackers = file.trackers;
+  if (typed.lan_ranges.empty()) typed.lan_ranges = file.lan_ranges;
+  if (typed.upload_limit.empty()) typed.upload_limit = file.upload_limit;
+  return typed;
+}
+
+// An admin who narrows either address to one interface means the node to be there alone.
+void share_interface(NodeServerOptions& options, PeerArguments& peers) {
+  const std::string host = options.node.listen.substr(0, options.node.listen.rfind(':'));
+  if (host == "0.0.0.0" || host == "[::]") {
+    if (!peers.listen.starts_with(':')) options.discovery_address = peers.listen;
+  } else if (peers.listen.empty()) {
+    peers.listen = (host == "localhost" ? "127.0.0.1" : host) + ":0";
+  }
+}
+
 }  // namespace
 
-NodeServerOptions node_server_options(Context& context, const NodeArguments& typed) {
+NodeSettings read_node_settings(Context& context, const NodeArguments& typed) {
   NodeServerOptions options;
+  PeerArguments peers;
   NodeFiles files;
   if (!typed.config.empty()) {
     read_typed_file(typed.config, [&](std::string_view text) {
       const ConfigFile config(typed.config, text);
       files = config.files();
       options = config.options(context);
+      peers = config.peers();
     });
   }
   files = override_files(files, typed);
@@ -168,7 +203,9 @@ NodeServerOptions node_server_options(Context& context, const NodeArguments& typ
     node.check_interval = std::chrono::milliseconds(static_cast<int64_t>(typed.check_seconds * 1000));
   if (typed.no_discovery) options.discovery = false;
   add_title_of_flags(context, typed.title, node);
-  return options;
+  peers = override_peers(peers, typed.peers);
+  share_interface(options, peers);
+  return {std::move(options), std::move(peers)};
 }
 
 NodeFiles node_files(const NodeArguments& typed) {

@@ -7,7 +7,12 @@
 
 namespace shoal::cli {
 
-NodeServerOptions node_server_options(Context& context, const NodeArguments& typed);
+struct NodeSettings {
+  NodeServerOptions server;  // with no swarm yet
+  PeerArguments peers;
+};
+
+NodeSettings read_node_settings(Context& context, const NodeArguments& typed);
 
 // Where a node keeps its files. Either may be empty.
 struct NodeFiles {

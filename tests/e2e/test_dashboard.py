@@ -94,6 +94,15 @@ def test_it_shows_live_traffic_and_notices_an_outage(v1, studio, game, nginx, op
     page.wait_for("#state", "Serving")
 
 
+def test_a_dead_uplink_is_a_warning_but_the_node_is_healthy(v1, studio, open_page):
+    with refusing_connections() as origin:
+        page = open_page("--trust", title_file(studio, origin))
+        page.wait_for("#banner", "cannot check 1 title")
+    page.wait_for("#errors", origin)
+    health = page.node.request("/healthz")
+    assert health.status == 200 and "cannot check 1 title" in health.text
+
+
 def test_the_buttons_need_the_token_and_a_purge_a_confirmation(v1, studio, nginx, open_page):
     page = open_page("--trust", title_file(studio, nginx.url), "--no-preload")
     page.find("[data-action=preload]").click()

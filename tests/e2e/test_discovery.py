@@ -8,8 +8,8 @@ import pytest
 from tests.e2e.support.admin import title_file
 from tests.e2e.support.files import write
 from tests.e2e.support.processes import HANG_SECONDS, program
-from tests.e2e.support.roles import Game
-from tests.e2e.support.room import watch_for_strays
+from tests.e2e.support.roles import Game, Studio
+from tests.e2e.support.room import SLOW, watch_for_strays
 from tests.harness.process import wait_until
 
 PORT = 7462
@@ -82,6 +82,18 @@ def test_what_dns_names_must_prove_to_be_a_node(network, start_node, start_dns, 
     assert install(player, *AUTO)
 
 
+def test_a_node_without_the_title_is_passed_over(shoal, studio, network, start_node, start_dns, install):
+    other = Studio(shoal, network.new_path())
+    other.publish("1")
+    stranger, server, player = network.hosts(3)
+    start_node(stranger, of=other)
+    start_node(server)
+    names = start_dns(("shoal-node.party.example", stranger), ("shoal-node.internal", server))
+    player.set_resolv_conf(names + "search party.example\n")
+    for _ in range(3):
+        assert install(player, *AUTO, trust=title_file(studio))
+
+
 def test_a_dns_server_that_never_answers_holds_nothing_up(network, install):
     silent, player = network.hosts(2)
     with silent.socket(kind=socket.SOCK_DGRAM) as sink:
@@ -110,6 +122,25 @@ def test_lan_peers_find_a_node_on_their_own_subnet(network, start_node, install)
     assert not install(network.subnet().host(), *LAN)
 
 
+def test_a_node_seeds_to_its_subnet_as_its_settings_say(v1, shoal, studio, network, cdn, tmp_path):
+    server, player = network.hosts(2)
+    (tmp_path / "node.toml").write_text(f"""
+        listen = "{server.address}:0"
+        cache = "cache"
+        peers = "lan"
+        [[title]]
+        file = '{title_file(studio, cdn.url)}'""")
+    node = server.start(*shoal.command("node", "-v", "--config", "node.toml"))
+    node.wait_for(f"seeding on {server.address}:")
+    node.wait_for_log(r"sharing version=1 pieces=(\d+)/\1\b")
+    cdn.limit(SLOW / 4)
+    game = Game(player.shoal(shoal), studio, network.new_path())
+    from_peers = game.install(cdn.url, *LAN, "--node", "off").json["bytes"]["peers"]
+    assert from_peers > 0 and game.differences() == []
+    assert node.stop() == 0
+    assert node.result()["bytes"]["uploaded"] > 0
+
+
 def test_nothing_is_asked_unless_the_player_allows_it(network, cdn, start_node, install):
     server, player = network.hosts(2)
     start_node(server)
@@ -121,7 +152,8 @@ def test_nothing_is_asked_unless_the_player_allows_it(network, cdn, start_node, 
 
 
 def test_only_a_whole_multicast_query_gets_an_answer_and_a_shorter_one(network, start_node):
-    server, hidden, quiet, asker = network.hosts(4)
+    server, hidden, narrowed, quiet, asker = network.hosts(5)
+    start_node(narrowed, f"0.0.0.0:{PORT}", "--peers", "lan", "--peer-listen", "127.0.0.1:0")
     start_node(hidden, "127.0.0.1:0")
     start_node(quiet, f"0.0.0.0:{PORT}", "--no-discovery")
     port = int(start_node(server, "0.0.0.0:0"))

@@ -214,7 +214,7 @@ def test_the_sample_settings_serve_three_titles(shoal, start_node, tmp_path):
     text = re.sub(r'file = "(\w+)\.title"', r'\g<0>\norigins = "../\1/repository"', text)
     (folder / "node.toml").write_text(text.replace('"/var/lib/shoal-node"', '"../cache"'))
 
-    node = start_node("--config", folder / "node.toml", "--disk-budget", "1GB")
+    node = start_node("--config", folder / "node.toml", "--disk-budget", "1GB", "--peers", "off")
     node.wait_for_complete("harbour-1")
     node.wait_for_complete("arena-1")
     status = shoal.run("node", "status", "--config", folder / "node.toml").json
@@ -228,6 +228,7 @@ def test_the_sample_settings_serve_three_titles(shoal, start_node, tmp_path):
     ("disk_budget = '500'", "line 3: '500' is only 500 bytes; add a unit"),
     ("uplink_limit = '100Mb'", "line 3: '100Mb' is not a number of bytes"),
     ("discovery = 'no'", "line 3: 'discovery' takes true or false"),
+    ("peers = 'on'", "line 3: 'peers' takes \"off\", \"lan\" or"),
     ("check_interval = 0", "line 3: 'check_interval' takes 1 to"),
     ("origins = ['x']", "line 3: 'origins' belongs below a [[title]] line"),
     ("title = 'game.title'", "line 3: 'title' is a section"),
@@ -250,6 +251,7 @@ def test_mistakes_on_the_command_line_name_the_next_step(shoal):
     assert "--cache" in shoal.run("node", "--listen", f"{LOOPBACK}:0", expect=2).json["error"]
     flags = ["--cache", "cache", "--listen", f"{LOOPBACK}:0", "--origin", "repository"]
     assert "--trust" in shoal.run("node", *flags, expect=2).json["error"]
+    assert "after the action" in shoal.run("node", "--channel", "beta", "purge", "x", expect=2).json["error"]
     with refusing_connections() as url:
         assert "check that it runs" in shoal.run("node", "status", "--node", url, expect=4).json["error"]
 

@@ -75,7 +75,8 @@ void serve_node(Context& context, const NodeServerOptions& options,
   jobs.emplace_back([&] { site.sample_throughput(); });
   std::optional<discovery::Responder> responder;
   if (options.discovery) {
-    responder.emplace(context, endpoint.text(), endpoint.port);
+    const std::string& address = options.discovery_address;
+    responder.emplace(context, address.empty() ? endpoint.text() : address, endpoint.port);
     jobs.emplace_back([&] { responder->run(); });
   }
   on_ready(server.url());

@@ -9,8 +9,9 @@ struct NodeServerOptions {
   NodeOptions node;
   // From admin::parse_token. If it is empty, the node keeps one of its own in the cache folder.
   std::string token;
-  // Whether it answers local discovery, on the interfaces that it listens on.
-  bool discovery = true;
+  bool discovery = true;  // whether it answers multicast queries
+  // A "host:port" on whose interfaces it does so. Empty means those that it listens on.
+  std::string discovery_address;
 };
 
 // Calls `on_ready` on the calling thread with a URL like http://10.0.0.2:7462 once clients can connect, and
