@@ -1,5 +1,6 @@
 """Peers and trackers that die, freeze, crawl or lie cost a player nothing but a moment."""
 
+import os
 import socket
 import struct
 
@@ -108,6 +109,13 @@ def test_trackers_that_refuse_or_hang_stop_neither_the_install_nor_the_exit(room
         urls = (f"{scheme}://{host.address}:{port}/announce" for scheme in ("http", "udp") for port in (1, 2))
         room.set_channel(*(word for url in urls for word in ("--tracker", url)))
         assert room.assert_served_by_origin(room.player(), *INTERNET, *LEAVE).wait() == 0
+
+
+@pytest.mark.parametrize("damage", [os.unlink, lambda path: write(path, b"spoilt")], ids=["gone", "spoilt"])
+def test_an_install_does_without_a_lost_torrent(damage, room, studio):
+    first_hash = room.torrent().partition(b"6:pieces")[2].partition(b":")[2][:20]
+    damage(next(path for path in studio.objects() if first_hash in path.read_bytes()))
+    assert room.assert_served_by_origin(room.player(), *LAN, *LEAVE).wait() == 0
 
 
 def test_requests_outside_the_torrent_do_not_harm_a_seeder(room, network):

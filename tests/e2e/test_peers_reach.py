@@ -105,6 +105,26 @@ def test_with_peers_off_no_socket_listens(flags, room, tracker):
     assert strays() == 0
 
 
+def test_a_dry_run_does_without_peers(room):
+    player = room.player()
+    strays = watch_for_strays(player.host, room.cdn.host)
+    assert player.install(*LAN, *STAY, *NO_NODE, "--dry-run").wait() == 0
+    assert strays() == 0
+
+
+def test_a_tracker_never_sees_the_origins_credentials(room, internet):
+    host = internet.host()
+    with host.socket() as tracker:
+        tracker.bind((host.address, 80))
+        tracker.listen()
+        tracker.settimeout(60)
+        room.set_channel("--tracker", f"http://{host.address}/announce")
+        room.player().install(*INTERNET, "--header", "Authorization: sesame")
+        with tracker.accept()[0] as connection:
+            request = connection.recv(4 * KIB)
+    assert b"info_hash=" in request and b"sesame" not in request
+
+
 def test_a_tiny_update_does_without_peers(room, studio):
     player = room.owner()
     write(studio.build / "motd.txt", noise(20 * KIB, "motd"))
@@ -154,24 +174,16 @@ def test_ports_are_mapped_only_on_request(room, network):
 def test_the_channels_switch_turns_peers_off_and_on_for_everyone(room):
     owner = room.owner()
     seeder = owner.seed(*LAN, "--refresh", "1")
-    swarm = (room.network.host(), owner.address, seeding_port(seeder), room.info_hash())
-
-    def is_seeding():
-        try:
-            with Connection(*swarm):
-                return True
-        except ConnectionError:
-            return False
-
+    offered = room.prober(owner, seeder)
     room.set_channel("--peers", "off")
     player = room.player()
     strays = watch_for_strays(player.host, room.cdn.host)
     client = room.assert_served_by_origin(player, *LAN, *LEAVE, *NO_NODE)
     assert (strays(), peers_met(client)) == (0, set())
-    seeder.wait_until(lambda: not is_seeding(), "the seeder to obey")
+    seeder.wait_until(lambda: not offered(), "the seeder to obey")
 
     room.set_channel("--peers", "on")
-    seeder.wait_until(is_seeding, "the seeder to go on")
+    seeder.wait_until(offered, "the seeder to go on")
     player = room.player()
     room.assert_served_by_peers(player, player.install(*LAN))
 

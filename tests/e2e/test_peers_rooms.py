@@ -3,6 +3,7 @@
 import pytest
 
 from tests.e2e.support.files import KIB, MIB, noise, sprinkle, write
+from tests.e2e.support.roles import METADATA_BYTES
 from tests.e2e.support.room import LAN, LEAVE, STAY, from_origin, from_peers, wait_to_meet
 
 PLAYERS = 4
@@ -93,6 +94,26 @@ def test_linger_serves_after_the_result_and_blocks_nothing(room, studio, shoal):
 
 def test_linger_ends_by_itself(room):
     assert room.assert_served_by_origin(room.player(), *LAN, "--linger", "1").wait() == 0
+
+
+def test_a_staged_update_comes_from_peers_and_commits_later(room, studio):
+    player = room.owner()
+    studio.revise(6 * MIB)
+    studio.publish("2", "--effort", "fast")
+    room.owner().seed(*LAN)
+    assert from_peers(player.update(*LAN, *STAY, "--stage")) > 3 * MIB
+    assert from_origin(player.update()) < METADATA_BYTES
+    assert room.is_exact(player)
+
+
+def test_a_pin_takes_an_older_release_from_a_neighbour(room, studio):
+    v1 = studio.copy_build()
+    room.owner().seed(*LAN)
+    write(studio.build / "data/maps.pak", noise(8 * MIB, "new maps"))
+    studio.publish("2", "--effort", "fast")
+    player = room.owner()
+    assert from_peers(player.start("pin", "1", *LAN)) > 4 * MIB
+    assert room.is_exact(player, v1)
 
 
 def test_a_repair_takes_lost_files_from_a_neighbour(room):

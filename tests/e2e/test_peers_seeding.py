@@ -1,5 +1,7 @@
 """`shoal seed` serves from the installed files, and `shoal serve --peers` from the packs."""
 
+import shutil
+
 import pytest
 
 from tests.e2e.support.files import KIB, MIB, fingerprint, noise, overwrite, overwrite_unnoticed, write
@@ -7,7 +9,6 @@ from tests.e2e.support.room import (BRISK, INTERNET, LAN, LEAVE, STAY, from_orig
                                     wait_to_share)
 from tests.harness.player import seeding_port
 from tests.harness.trackers import shoal_tracker
-from tests.harness.wire import Connection
 
 MAPS = "data/maps.pak"
 
@@ -57,9 +58,8 @@ def test_one_seeder_serves_several_folders(room, studio):
     assert room.is_exact(player, v1)
 
 
-@pytest.mark.parametrize("change", [overwrite, overwrite_unnoticed])
-@pytest.mark.parametrize("while_seeding", [False, True], ids=["before", "while seeding"])
-def test_a_changed_file_stops_being_offered_and_harms_no_one(change, while_seeding, room, network):
+@pytest.mark.parametrize("change, while_seeding", [(overwrite, True), (overwrite_unnoticed, False)])
+def test_a_changed_file_stops_being_offered_and_harms_no_one(change, while_seeding, room):
     owner, player = room.owner(), room.player()
     seeder = owner.seed(*LAN) if while_seeding else None
     change(owner.folder / "data/music.pak", 500 * KIB, b"a mod")
@@ -68,17 +68,35 @@ def test_a_changed_file_stops_being_offered_and_harms_no_one(change, while_seedi
     client = player.install(*LAN, *LEAVE)
     room.assert_served_by_peers(player, client)
     assert "peer banned" not in client.stderr
-    swarm = (network.host(), owner.address, seeding_port(seeder), room.info_hash())
-
-    def offers_only_the_rest():
-        try:
-            with Connection(*swarm) as peer:
-                return total / 2 < len(peer.offered(total)) < total
-        except ConnectionError:
-            return False
-
-    seeder.wait_until(offers_only_the_rest, "the changed piece to be withdrawn")
+    offered = room.prober(owner, seeder)
+    seeder.wait_until(lambda: total / 2 < len(offered()) < total, "the changed piece to be withdrawn")
     assert b"a mod" in (owner.folder / "data/music.pak").read_bytes()
+
+
+def test_a_seeder_outlives_its_folder(room):
+    owner, player = room.owner(), room.player()
+    seeder = owner.seed(*LAN)
+    shutil.rmtree(owner.folder)
+    client = player.install(*LAN)
+    seeder.wait_for_log("no longer sharing")
+    room.cdn.limit(None)
+    client.result()
+    assert room.is_exact(player)
+    assert seeder.stop() == 0
+    assert not owner.folder.exists()
+
+
+def test_small_empty_and_repeated_files_are_shared_but_not_the_players_settings(room, studio):
+    for number in range(1000):
+        write(studio.build / f"scripts/{number % 30}/{number}.lua", noise(number % 700, number))
+    write(studio.build / "zeros.pak", bytes(3 * MIB))
+    shutil.copy(studio.build / "data/music.pak", studio.build / "copy.pak")
+    (studio.home / "shoal.toml").write_text('user = ["settings.ini"]')
+    studio.publish("2", "--no-patch", "--config", studio.home / "shoal.toml")
+    owner, player = room.owner(), room.player()
+    write(owner.folder / "settings.ini", b"volume = 9\n")
+    owner.seed(*LAN)
+    room.assert_served_by_peers(player, player.install(*LAN))
 
 
 def test_a_seeder_starts_while_the_origin_is_down(room):

@@ -4,8 +4,9 @@ import re
 import subprocess
 
 from tests.e2e.support.files import MIB, noise, write
-from tests.harness.player import Player
+from tests.harness.player import Player, seeding_port
 from tests.harness.trees import differences
+from tests.harness.wire import Connection
 
 LAN = ("--peers", "lan")
 INTERNET = ("--peers", "internet")
@@ -106,6 +107,20 @@ class Room:
         assert differences(player.folder, self.studio.build) == []
         self.cdn.limit(SLOW)
         return client
+
+    def prober(self, owner, seeder):
+        """Gives a function that tells which pieces of version 1 the seeder offers a neighbour, if any."""
+        swarm = (self.network.host(), owner.address, seeding_port(seeder), self.info_hash())
+        _, total = wait_to_share(seeder, "1")
+
+        def offered():
+            try:
+                with Connection(*swarm) as peer:
+                    return peer.offered(total)
+            except ConnectionError:
+                return set()
+
+        return offered
 
     def set_channel(self, *flags):
         self.shoal.run("channel", self.studio.repository, "--key", self.studio.key, *flags)
