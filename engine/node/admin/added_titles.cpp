@@ -7,7 +7,6 @@
 namespace shoal::admin {
 namespace {
 
-constexpr size_t kMostTitles = 256;
 constexpr size_t kLongestList = 32;
 
 // No command and no certificate file can be named here, so the token gives no hold on the machine.
@@ -55,8 +54,6 @@ AddedTitles::AddedTitles(Context& context, Node& node, Path folder)
 }
 
 std::string AddedTitles::add(std::string_view request) {
-  if (names().size() >= kMostTitles)
-    fail(ErrorCode::usage, "the node has {} added titles, which is the limit; remove one", kMostTitles);
   const Fields fields = read_fields(request);
   std::string name = node_.add_title(title_options(fields));
   try {
