@@ -13,6 +13,7 @@ class Titles {
  public:
   // `node` must outlive it.
   explicit Titles(Commons& node) : node_(node) {}
+  ~Titles() { stop(); }
 
   // They throw as Node's calls do.
   std::shared_ptr<Title> add(const TitleOptions& options);

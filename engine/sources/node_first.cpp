@@ -38,7 +38,10 @@ class NodeFirst final : public Source {
     if (node_->is_ready()) {
       bool found = false;
       const auto failure = failure_of([&] { found = read_from(*node_); });
-      if (found || (!failure && origin_is_away_ && presence == Presence::likely_absent)) return found;
+      // A node that has a channel has the key sets that go with it.
+      const bool is_final =
+          origin_is_away_ && (presence == Presence::likely_absent || path.starts_with("keys/"));
+      if (found || (!failure && is_final)) return found;
       // A channel that is too old says nothing about the node's objects.
       if (failure && failure->code() == ErrorCode::untrusted) {
         context_.log(LogLevel::warning, "the node's copy is refused: {}", failure->what());

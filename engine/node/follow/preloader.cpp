@@ -10,7 +10,8 @@ using namespace std::chrono_literals;
 
 // Enough to keep a fast uplink busy while objects are verified.
 constexpr size_t kObjectsAhead = 8;
-constexpr std::chrono::milliseconds kLongestRest = 30s;
+// After a failure. Rests then double, up to the interval between checks.
+constexpr std::chrono::milliseconds kShortestRest = 1s;
 
 }  // namespace
 
@@ -22,10 +23,14 @@ void Preloader::run() {
   const ReleasePolicy policy = state_.policy();
   for (const KnownRelease& release : policy.releases())
     attempt([&] { title_.node.cache.claim(release.objects, title_.owner); });
+  const std::chrono::milliseconds interval = title_.node.check_interval;
+  std::chrono::milliseconds rest = kShortestRest;
   while (!title_.is_stopping()) {
     revision_ = state_.revision();
+    has_failed_ = false;
     work();
-    if (!is_outdated()) state_.news.wait(std::min(title_.node.check_interval, kLongestRest));
+    if (!is_outdated()) state_.news.wait(has_failed_ ? std::min(rest, interval) : interval);
+    rest = has_failed_ ? std::min(2 * rest, interval) : kShortestRest;
   }
 }
 
@@ -33,6 +38,7 @@ void Preloader::attempt(const std::function<void()>& step) {
   try {
     if (!is_outdated()) step();
   } catch (const Error& error) {
+    has_failed_ = true;
     if (!is_outdated()) title_.report(error.what());
   }
 }

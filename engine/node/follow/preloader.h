@@ -32,6 +32,7 @@ class Preloader {
   Fills& fills_;
   const std::unique_ptr<Source> source_;
   uint64_t revision_ = 0;
+  bool has_failed_ = false;
 
   mutable std::mutex mutex_;
   std::set<Hash> fetched_;  // by their layouts
