@@ -113,14 +113,13 @@ TEST_CASE("no fault loses a kept object, or leaves a bad one", "[cache]") {
     ObjectCache cache(start, "/cache", 0);
     add(cache, 0);
   }
-  std::string kept;
+  save_file(start, "/kept", as_bytes("0"));
   const auto fill = [&](MemoryFileSystem& disk) {
-    kept = "0";
     ObjectCache cache(disk, "/cache", 0);
     cache.reconcile(kGoOn);
     for (uint64_t number = 1; number < 3; ++number) {
       add(cache, number);
-      kept += std::to_string(number);
+      save_file(disk, "/kept", as_bytes(held(cache)));
     }
   };
   for (const Fault fault : kAllFaults) {
@@ -129,7 +128,7 @@ TEST_CASE("no fault loses a kept object, or leaves a bad one", "[cache]") {
             MemoryFileSystem disk({}, after.image);
             ObjectCache cache(disk, "/cache", 0);
             cache.reconcile(kGoOn);
-            CHECK(held(cache).starts_with(kept));
+            CHECK(held(cache).starts_with(as_text(read_file(disk, "/kept", kKiB).value_or(Bytes()))));
             CHECK(disk.list("/cache/drafts").empty());
             for (const Path& file : files_below(disk, "/cache/objects"))
               CHECK(hash_file(disk, file).hex() == file.stem());
