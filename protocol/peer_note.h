@@ -18,6 +18,9 @@ struct PeerNote {
   bool downloading = false;
   bool withholds = false;  // it uploads nothing, whatever pieces it has
 
+  // Pieces of the receiver's last proposal that a third peer holds or has the better claim to.
+  std::vector<uint32_t> objections;
+
   bool is_proposal() const { return !claims.empty() && !started; }
 };
 

@@ -1,11 +1,16 @@
 #include "engine/swarm/crowd.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "protocol/hash.h"
 
 namespace shoal {
 namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::seconds kObjectionLife{1};
 
 uint64_t random_number() {
   return sha256(as_bytes(random_hex(8))).prefix();
@@ -47,10 +52,11 @@ Crowd::Outlook Crowd::outlook(std::span<const uint32_t> pieces) const {
   Outlook outlook;
   for (const uint32_t piece : pieces) {
     if (holders_[piece] > 0) ++outlook.held;
-    if (claimers_[piece] > 0) ++outlook.claimed;
+    if (claims_on(piece) > 0) ++outlook.claimed;
   }
   for (const auto& [id, peer] : peers_) {
     if (peer.is_neighbour && peer.note.downloading) ++outlook.downloading_neighbours;
+    if (peer.is_neighbour && peer.is_stranger) ++outlook.strangers;
     if (peer.note.claims.empty()) continue;
     ++outlook.fetching_peers;
     if (peer.is_neighbour) ++outlook.fetching_neighbours;
@@ -70,18 +76,20 @@ uint32_t Crowd::pieces_held_nearby() const {
   return count;
 }
 
-std::vector<uint32_t> Crowd::choose(std::span<const uint32_t> wanted, size_t count, Doubt doubt) {
-  std::vector<uint32_t> unheld;
-  std::vector<uint32_t> held;
+unsigned Crowd::claims_on(uint32_t piece) const {
+  return static_cast<unsigned>(std::max(claimers_[piece], objected_until_.contains(piece) ? 1 : 0));
+}
+
+Crowd::Claim Crowd::choose(std::span<const uint32_t> wanted, size_t count, Doubt most) {
+  // Of the pieces that need the least doubt.
+  std::vector<uint32_t> free;
+  std::pair<unsigned, bool> least{most.in_claims, true};
   for (const uint32_t piece : wanted) {
-    if (claimers_[piece] > static_cast<int>(doubt.in_claims)) continue;
-    if (holders_[piece] == 0) {
-      unheld.push_back(piece);
-    } else if (doubt.in_holders) {
-      held.push_back(piece);
-    }
+    const std::pair needed(claims_on(piece), holders_[piece] > 0);
+    if (needed > least || (needed.second && !most.in_holders)) continue;
+    if (std::exchange(least, needed) != needed) free.clear();
+    free.push_back(piece);
   }
-  std::vector<uint32_t>& free = unheld.empty() ? held : unheld;
   if (free.empty()) return {};
   // Neighbouring pieces share a request, and random starts keep downloaders out of each other's way.
   auto first = std::ranges::lower_bound(free, next_piece_);
@@ -90,14 +98,14 @@ std::vector<uint32_t> Crowd::choose(std::span<const uint32_t> wanted, size_t cou
   std::rotate(free.begin(), first, free.end());
   free.resize(std::min({free.size(), count, PeerNote::kMostClaims}));
   next_piece_ = free.back() + 1;
-  return free;
+  return {std::move(free), {least.second, least.first}};
 }
 
 void Crowd::await_answers(std::unique_lock<std::mutex>& lock, std::chrono::milliseconds patience) {
   const auto owes_answer = [&](const auto& known) {
     const Peer& peer = known.second;
-    return peer.is_neighbour && peer.note.downloading && peer.note.seen != own_.serial &&
-           peer.note.seen >= peer.missed_serial;
+    const bool may_object = peer.is_stranger || (peer.note.downloading && peer.note.seen != own_.serial);
+    return peer.is_neighbour && may_object && peer.note.seen >= peer.missed_serial;
   };
   if (own_.claims.empty() ||
       heard_.wait_for(lock, patience, [&] { return std::ranges::none_of(peers_, owes_answer); }))
@@ -109,31 +117,55 @@ void Crowd::await_answers(std::unique_lock<std::mutex>& lock, std::chrono::milli
   }
 }
 
-void Crowd::yield_to_rivals(std::vector<uint32_t>& pieces, Doubt doubt) const {
+std::vector<const Crowd::Peer*> Crowd::rivals_of(bool started, uint64_t rank) const {
   std::vector<const Peer*> rivals;
   for (const auto& [id, peer] : peers_) {
-    if (!peer.note.claims.empty() && (peer.note.started || peer.note.rank > own_.rank))
+    if (!peer.note.claims.empty() && std::pair(peer.note.started, peer.note.rank) > std::pair(started, rank))
       rivals.push_back(&peer);
   }
-  const bool is_crowded = std::ranges::count(rivals, true, &Peer::is_neighbour) >= ptrdiff_t{kMostFetchers};
-  std::erase_if(pieces, [&](uint32_t piece) {
+  return rivals;
+}
+
+std::vector<uint32_t> Crowd::taken_by(std::span<const Peer* const> rivals, std::span<const uint32_t> pieces,
+                                      Doubt doubt) const {
+  std::vector<uint32_t> taken;
+  for (const uint32_t piece : pieces) {
     const auto claims = std::ranges::count_if(
         rivals, [&](const Peer* rival) { return std::ranges::binary_search(rival->note.claims, piece); });
-    return claims > doubt.in_claims || (holders_[piece] > 0 && !doubt.in_holders) ||
-           (is_crowded && doubt.in_claims == 0);
+    if (claims > doubt.in_claims || (holders_[piece] > 0 && !doubt.in_holders)) taken.push_back(piece);
+  }
+  return taken;
+}
+
+void Crowd::yield_to_rivals(Claim& claim) const {
+  const std::vector<uint32_t> taken = taken_by(rivals_of(false, own_.rank), claim.pieces, claim.doubt);
+  const bool heeds_objections = claim.doubt.in_claims == 0 && !claim.doubt.in_holders;
+  std::erase_if(claim.pieces, [&](uint32_t piece) {
+    return std::ranges::count(taken, piece) > 0 || (heeds_objections && objected_until_.contains(piece));
   });
 }
 
-std::vector<uint32_t> Crowd::claim(std::span<const uint32_t> wanted, size_t count, Doubt doubt,
-                                   std::chrono::milliseconds patience) {
+Crowd::Claim Crowd::claim(std::span<const uint32_t> wanted, size_t count, Doubt doubt,
+                          std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
-  std::vector<uint32_t> pieces = choose(wanted, count, doubt);
-  yield_to_rivals(pieces, doubt);
-  publish(lock, pieces, false);
+  std::erase_if(objected_until_,
+                [now = Clock::now()](const auto& objection) { return objection.second < now; });
+  const auto is_crowded = [&] {
+    return doubt.in_claims == 0 && std::ranges::count(rivals_of(false, own_.rank), true,
+                                                      &Peer::is_neighbour) >= ptrdiff_t{kMostFetchers};
+  };
+  Claim claim = is_crowded() ? Claim() : choose(wanted, count, doubt);
+  publish(lock, claim.pieces, false);
   await_answers(lock, patience);
-  yield_to_rivals(pieces, doubt);
-  publish(lock, pieces, true);
-  return pieces;
+  yield_to_rivals(claim);
+  if (is_crowded()) claim = {};
+  publish(lock, claim.pieces, true);
+  return claim;
+}
+
+bool Crowd::is_outbid(std::span<const uint32_t> pieces, Doubt doubt) const {
+  const std::lock_guard lock(mutex_);
+  return !taken_by(rivals_of(true, own_.rank), pieces, doubt).empty();
 }
 
 void Crowd::count_claims(const Peer& peer, int step) {
@@ -148,6 +180,12 @@ void Crowd::count_pieces(const Peer& peer, int step) {
 void Crowd::add(PeerId id, bool is_neighbour) {
   const std::lock_guard lock(mutex_);
   peers_.emplace(id, Peer{is_neighbour, std::vector<bool>(holders_.size())});
+}
+
+void Crowd::set_stranger(PeerId id, bool is_stranger) {
+  const std::lock_guard lock(mutex_);
+  peers_.at(id).is_stranger = is_stranger;
+  heard_.notify_all();
 }
 
 void Crowd::remove(PeerId id) {
@@ -173,13 +211,19 @@ void Crowd::set_holds(PeerId id, std::span<const uint32_t> pieces, bool holds) {
 bool Crowd::hear(PeerId id, PeerNote note) {
   const std::lock_guard lock(mutex_);
   Peer& peer = peers_.at(id);
-  // An honest peer's batches grow no faster, so a newcomer cannot hold a download up by claiming it all.
-  note.claims.resize(note.withholds ? 0 : std::min(note.claims.size(), 2 + 4 * peer.held_count));
+  // Honest batches grow no faster, so a newcomer cannot hold a download up by claiming it all.
+  note.claims.resize(note.withholds ? 0 : std::min(note.claims.size(), 2 + kFastestGrowth * peer.held_count));
   const bool awaits_answer = note.is_proposal() && note.serial != peer.note.serial;
   if (note.withholds != peer.note.withholds) count_pieces(peer, note.withholds ? -1 : 1);
   count_claims(peer, -1);
   peer.note = std::move(note);
+  peer.is_stranger = false;
   count_claims(peer, 1);
+  if (awaits_answer) peer.objections = taken_by(rivals_of(false, peer.note.rank), peer.note.claims, {});
+  if (!peer.note.is_proposal()) peer.objections.clear();
+  if (own_.is_proposal() && peer.note.seen == own_.serial) {
+    for (const uint32_t piece : peer.note.objections) objected_until_[piece] = Clock::now() + kObjectionLife;
+  }
   if (own_.is_proposal()) heard_.notify_all();
   return awaits_answer && own_.downloading;
 }
@@ -195,6 +239,7 @@ PeerNote Crowd::note_for(PeerId id) const {
   const std::lock_guard lock(mutex_);
   PeerNote note = own_;
   note.seen = peers_.at(id).note.serial;
+  note.objections = peers_.at(id).objections;
   return note;
 }
 

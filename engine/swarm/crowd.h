@@ -2,6 +2,7 @@
 //
 // A downloader proposes claims, waits until its neighbours have answered, and starts on those that no rival
 // took. A connection keeps its order, so an answer proves that any earlier claim of that peer has arrived.
+// An answer also objects on behalf of third peers, whom the proposer may not reach or may hear late.
 #pragma once
 
 #include <condition_variable>
@@ -27,12 +28,21 @@ class Crowd {
   // Neighbours share one link to the origin, so more at once would only make each piece come later.
   static constexpr size_t kMostFetchers = 16;
 
+  // Of one batch of claims over the largest before it.
+  static constexpr size_t kFastestGrowth = 8;
+
   struct Outlook {
     size_t held = 0;     // of the pieces asked about, by any peer
     size_t claimed = 0;  // likewise
     size_t downloading_neighbours = 0;
     size_t fetching_neighbours = 0;
     size_t fetching_peers = 0;
+    size_t strangers = 0;  // among the neighbours
+  };
+
+  struct Claim {
+    std::vector<uint32_t> pieces;
+    Doubt doubt;  // no more than it took to find any
   };
 
   Crowd(uint32_t piece_count, std::function<void()> tell_wire);
@@ -44,12 +54,17 @@ class Crowd {
   uint32_t pieces_held_nearby() const;
   // Claims up to `count` of `wanted`, which ascends. Waits at most `patience` for neighbours to object, and
   // returns what it won. The claims last until the next call, or until the download ends.
-  std::vector<uint32_t> claim(std::span<const uint32_t> wanted, size_t count, Doubt doubt,
-                              std::chrono::milliseconds patience);
+  Claim claim(std::span<const uint32_t> wanted, size_t count, Doubt doubt,
+              std::chrono::milliseconds patience);
+
+  // Whether one of these started claims is better left to a peer, which was met too late to object.
+  bool is_outbid(std::span<const uint32_t> pieces, Doubt doubt) const;
 
   // For the wire.
 
   void add(PeerId id, bool is_neighbour);
+  // A stranger is connected, but has not yet said what it is. Its first note ends that too.
+  void set_stranger(PeerId id, bool is_stranger);
   void remove(PeerId id);
   void set_holds(PeerId id, std::span<const uint32_t> pieces, bool holds);
   // Returns whether the peer awaits an answer.
@@ -66,14 +81,20 @@ class Crowd {
     std::vector<bool> holds;
     size_t held_count = 0;
     PeerNote note;
-    uint32_t missed_serial = 0;  // of a proposal that it did not answer in time
+    bool is_stranger = false;
+    std::vector<uint32_t> objections;  // to its last proposal
+    uint32_t missed_serial = 0;        // of a proposal that it did not answer in time
   };
 
   void count_claims(const Peer& peer, int step);
   void count_pieces(const Peer& peer, int step);
-  std::vector<uint32_t> choose(std::span<const uint32_t> wanted, size_t count, Doubt doubt);
+  unsigned claims_on(uint32_t piece) const;
+  Claim choose(std::span<const uint32_t> wanted, size_t count, Doubt most);
   void await_answers(std::unique_lock<std::mutex>& lock, std::chrono::milliseconds patience);
-  void yield_to_rivals(std::vector<uint32_t>& pieces, Doubt doubt) const;
+  std::vector<const Peer*> rivals_of(bool started, uint64_t rank) const;
+  std::vector<uint32_t> taken_by(std::span<const Peer* const> rivals, std::span<const uint32_t> pieces,
+                                 Doubt doubt) const;
+  void yield_to_rivals(Claim& claim) const;
   void publish(std::unique_lock<std::mutex>& lock, std::vector<uint32_t> claims, bool started);
 
   const std::function<void()> tell_wire_;
@@ -82,6 +103,7 @@ class Crowd {
   std::map<PeerId, Peer> peers_;
   std::vector<int> holders_;
   std::vector<int> claimers_;
+  std::map<uint32_t, std::chrono::steady_clock::time_point> objected_until_;
   PeerNote own_;
   uint64_t own_version_ = 0;
   uint32_t next_piece_ = UINT32_MAX;  // after the last claim, where a range can go on

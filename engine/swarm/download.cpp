@@ -12,7 +12,6 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr auto kTick = 10ms;
-constexpr auto kTimeToAnswer = 250ms;
 // After the origin failed, for peers to show that they can go on alone.
 constexpr auto kRespite = 3s;
 constexpr auto kRateSample = 250ms;
@@ -52,9 +51,10 @@ class Downloader {
       if (!download_.fetch) {
         if (doubt.in_holders || (has_looked && outlook_.held == 0)) break;
       } else if (has_looked && origin_is_usable()) {
-        const auto batch = share_.crowd.claim(wanted_, patience_.batch_size(outlook_), doubt, kTimeToAnswer);
-        if (!batch.empty()) {
-          fetch(batch);
+        const Crowd::Claim claim = share_.crowd.claim(wanted_, patience_.batch_size(outlook_), doubt,
+                                                      Patience::time_to_answer(outlook_));
+        if (!claim.pieces.empty()) {
+          fetch(claim.pieces, claim.doubt);
           continue;
         }
       }
@@ -101,12 +101,16 @@ class Downloader {
         static_cast<double>(bytes - std::exchange(sampled_bytes_, bytes)) / time.count()));
   }
 
-  void fetch(const std::vector<uint32_t>& batch) {
+  void fetch(const std::vector<uint32_t>& batch, Doubt doubt) {
+    context_.log(LogLevel::step, "claimed pieces={} first={} left={} doubting_holders={} doubting_claims={}",
+                 batch.size(), batch.front(), wanted_.size(), doubt.in_holders, doubt.in_claims);
     std::vector<uint32_t> lacking = batch;
+    bool is_outbid = false;
     const PartOptions options{.is_moot = [&] {
       sample_origin_rate();
       share_.stock.keep_wanted(lacking);
-      return lacking.empty() || share_.stock.wait({}).pieces_wanted == 0 || is_abandoned();
+      is_outbid = is_outbid || share_.crowd.is_outbid(lacking, doubt);
+      return lacking.empty() || is_outbid || share_.stock.wait({}).pieces_wanted == 0 || is_abandoned();
     }};
     std::atomic<uint64_t> bytes{0};
     const auto start = Clock::now();
@@ -117,6 +121,11 @@ class Downloader {
       });
     });
     if (error) return set_origin_aside(*error);
+    if (is_outbid) {
+      context_.log(LogLevel::step, "claim given up first={}", batch.front());
+      // The lost time counts as waiting, or a peer could call every batch off.
+      return patience_.note_waiting(Clock::now() - start, share_.crowd.outlook(lacking));
+    }
     patience_.note_batch(batch.size(), bytes, Clock::now() - start, outlook_);
     for (const uint32_t piece : batch) {
       if (!share_.stock.wanted_chunks({&piece, 1}).empty()) std::erase(wanted_, piece);

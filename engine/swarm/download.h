@@ -7,7 +7,7 @@
 namespace shoal {
 
 // How long the origin waits for peers to be found.
-inline constexpr std::chrono::milliseconds kDiscoveryTime{250};
+inline constexpr std::chrono::milliseconds kDiscoveryTime{150};
 
 struct SwarmDownload {
   std::shared_ptr<const Shelf> shelf;

@@ -22,6 +22,14 @@ double sharers(const Crowd::Outlook& outlook) {
   return static_cast<double>(1 + outlook.downloading_neighbours);
 }
 
+Seconds grace(const Crowd::Outlook& outlook) {
+  return std::min(kGrace * sharers(outlook), kLongestGrace);
+}
+
+void raise_up_to(Seconds& debt, Seconds more, Seconds limit) {
+  debt = std::max(debt, std::min(debt + more, limit));
+}
+
 }  // namespace
 
 void Patience::note_waiting(Seconds time, const Crowd::Outlook& outlook) {
@@ -41,14 +49,24 @@ void Patience::note_batch(size_t pieces, uint64_t bytes, Seconds time, const Cro
   largest_batch_ = std::max(largest_batch_, pieces);
   pieces_a_second_ = static_cast<double>(pieces) / time.count();
   link_rate_ = static_cast<double>(bytes * (1 + outlook.fetching_neighbours)) / time.count();
+  // Nothing was lost, but peers that brought nothing in all that time need not be waited for afterwards.
+  if (outlook.held > 0) raise_up_to(owed_by_holders_, time / 2, 1.5 * grace(outlook));
+  if (outlook.claimed > 0) raise_up_to(owed_by_claimers_, time / 2, 1.5 * lease(outlook));
+}
+
+std::chrono::milliseconds Patience::time_to_answer(const Crowd::Outlook& outlook) {
+  const size_t asked = outlook.downloading_neighbours + outlook.strangers;
+  return std::chrono::milliseconds(std::min<size_t>(100 + 100 * asked, 2000));
+}
+
+Seconds Patience::lease(const Crowd::Outlook& outlook) const {
+  const Seconds round(static_cast<double>(outlook.fetching_peers * kPieceSize) /
+                      (link_rate_ > 0 ? link_rate_ : kModestRate));
+  return std::min(kGrace + 2 * round, kLongestLease);
 }
 
 Doubt Patience::doubt(const Crowd::Outlook& outlook) const {
-  const Seconds round(static_cast<double>(outlook.fetching_peers * kPieceSize) /
-                      (link_rate_ > 0 ? link_rate_ : kModestRate));
-  const Seconds lease = std::min(kGrace + 2 * round, kLongestLease);
-  return {owed_by_holders_ > std::min(kGrace * sharers(outlook), kLongestGrace),
-          static_cast<unsigned>(owed_by_claimers_ / lease)};
+  return {owed_by_holders_ >= grace(outlook), static_cast<unsigned>(owed_by_claimers_ / lease(outlook))};
 }
 
 size_t Patience::batch_size(const Crowd::Outlook& outlook) const {
@@ -56,7 +74,7 @@ size_t Patience::batch_size(const Crowd::Outlook& outlook) const {
   if (largest_batch_ == 0) return is_alone ? 2 : 1;
   const auto fitting =
       static_cast<size_t>(pieces_a_second_ * (is_alone ? kBatchAlone : kBatchInCompany).count());
-  return std::clamp<size_t>(fitting, 1, 4 * largest_batch_);
+  return std::clamp<size_t>(fitting, 1, (is_alone ? Crowd::kFastestGrowth : 4) * largest_batch_);
 }
 
 }  // namespace shoal

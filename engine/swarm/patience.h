@@ -21,11 +21,15 @@ class Patience {
   // `outlook` is from when the batch began.
   void note_batch(size_t pieces, uint64_t bytes, Seconds time, const Crowd::Outlook& outlook);
 
+  // How long to wait for neighbours to answer a proposal.
+  static std::chrono::milliseconds time_to_answer(const Crowd::Outlook& outlook);
   Doubt doubt(const Crowd::Outlook& outlook) const;
   // How many pieces to claim at once: few enough to share the work, and enough to keep the link full.
   size_t batch_size(const Crowd::Outlook& outlook) const;
 
  private:
+  Seconds lease(const Crowd::Outlook& outlook) const;
+
   double assumed_rate_;
   double link_rate_ = 0;  // for all neighbours together
   size_t largest_batch_ = 0;

@@ -16,3 +16,16 @@ target_compile_options(patch_decoder_fuzzer PRIVATE -g ${sanitizers})
 target_link_options(patch_decoder_fuzzer PRIVATE ${sanitizers})
 target_link_libraries(patch_decoder_fuzzer PRIVATE fmt::fmt OpenSSL::Crypto PkgConfig::zstd)
 shoal_warnings(patch_decoder_fuzzer)
+
+set(serving
+    httpd/message.cpp httpd/query.cpp httpd/wire.cpp protocol/hash.cpp protocol/text.cpp
+    tracker/address_limits.cpp tracker/http_protocol.cpp tracker/keyed_hash.cpp tracker/neighbours.cpp
+    tracker/registry.cpp tracker/udp_protocol.cpp)
+list(TRANSFORM serving PREPEND ${PROJECT_SOURCE_DIR}/)
+add_executable(request_fuzzer request_fuzzer.cpp ${serving})
+target_include_directories(request_fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(request_fuzzer PRIVATE _GLIBCXX_ASSERTIONS)
+target_compile_options(request_fuzzer PRIVATE -g ${sanitizers})
+target_link_options(request_fuzzer PRIVATE ${sanitizers})
+target_link_libraries(request_fuzzer PRIVATE Boost::headers fmt::fmt OpenSSL::Crypto PkgConfig::utf8proc)
+shoal_warnings(request_fuzzer)

@@ -17,6 +17,9 @@ using namespace std::chrono_literals;
 constexpr const char* kExtension = "shoal_note";
 constexpr int kOwnMessageId = 20;
 constexpr uint8_t kExtendedMessage = 20;
+// Each may hold a piece in memory. libtorrent's own limit would also count the two connections of peers
+// that dial each other at once, and so leave holes in a room that starts together.
+constexpr size_t kMostPeers = 96;
 constexpr auto kHeartbeat = 700ms;
 constexpr auto kLongestSilence = 2300ms;
 // Two peers that both want nothing would only fill each other's slots.
@@ -32,6 +35,7 @@ class Connection final : public lt::peer_plugin {
         address_(peer_.remote().address()),
         is_neighbour_(host.territory().is_neighbour(address_)) {
     crowd_.add(id(), is_neighbour_);
+    if (!peer_.is_outgoing()) crowd_.set_stranger(id(), true);
     // uTP yields to other traffic, and is far too slow for a LAN.
     if (lt::torrent_peer* known = record(); known != nullptr && is_neighbour_) known->supports_utp = false;
   }
@@ -39,6 +43,23 @@ class Connection final : public lt::peer_plugin {
   ~Connection() override { crowd_.remove(id()); }
 
   bool is_open() const { return is_open_; }
+  bool is_established() const { return is_open_ && !peer_.in_handshake(); }
+
+  // Local discovery finds a neighbour once for each address family.
+  bool repeats(const Connection& other) const {
+    return address_.is_v6() && other.address_.is_v4() && is_neighbour_ && other.is_neighbour_ &&
+           remote_rank_ && remote_rank_ == other.remote_rank_;
+  }
+
+  void drop_as_repeat() {
+    should_forget_ = true;
+    peer_.disconnect(lt::errors::duplicate_peer_id, lt::operation_t::bittorrent);
+  }
+
+  void drop_as_surplus() {
+    peer_.disconnect(lt::errors::too_many_connections, lt::operation_t::bittorrent,
+                     lt::peer_connection_interface::failure);
+  }
 
   void send_note() {
     if (!is_open_ || message_id_ == 0) return;
@@ -54,7 +75,7 @@ class Connection final : public lt::peer_plugin {
   // `excused` is time in which this process was not listening.
   void beat(Clock::time_point now, Clock::duration excused, bool is_downloading) {
     heard_at_ += excused;
-    if (!is_open_ || peer_.in_handshake()) return;
+    if (!is_established()) return;
     if (is_downloading || is_remote_downloading_ || peer_.is_peer_interested()) useful_at_ = now;
     if (is_downloading && message_id_ != 0 && now > heard_at_ + kLongestSilence) {
       log("silent");
@@ -71,7 +92,11 @@ class Connection final : public lt::peer_plugin {
 
   void add_handshake(lt::entry& handshake) override { handshake["m"][kExtension] = kOwnMessageId; }
 
-  bool on_handshake(lt::span<const char> /*reserved_bits*/) override {
+  void on_connected() override { set_stranger(true); }
+
+  bool on_handshake(lt::span<const char> reserved_bits) override {
+    const bool has_extensions = (reserved_bits[5] & 0x10) != 0;
+    if (!has_extensions) set_stranger(false);
     log("connected");
     return true;
   }
@@ -79,7 +104,10 @@ class Connection final : public lt::peer_plugin {
   bool on_extension_handshake(const lt::bdecode_node& handshake) override {
     const lt::bdecode_node messages = handshake.dict_find_dict("m");
     const int64_t id = messages ? messages.dict_find_int_value(kExtension) : 0;
-    if (id <= 0 || id > UINT8_MAX || message_id_ != 0) return true;
+    if (id <= 0 || id > UINT8_MAX || message_id_ != 0) {
+      set_stranger(false);
+      return true;
+    }
     message_id_ = static_cast<uint8_t>(id);
     heard_at_ = Clock::now();
     should_redial_ = took_tcp_for_nothing();
@@ -101,6 +129,7 @@ class Connection final : public lt::peer_plugin {
       return true;
     }
     is_remote_downloading_ = note.downloading;
+    remote_rank_ = note.rank;
     if (crowd_.hear(id(), std::move(note))) send_note();
     return true;
   }
@@ -139,11 +168,12 @@ class Connection final : public lt::peer_plugin {
   void on_disconnect(const lt::error_code& reason) override {
     is_open_ = false;
     crowd_.remove(id());
+    if (!peer_.is_connecting()) log("left", reason.message());
     if (reason == lt::errors::too_many_corrupt_pieces || reason == lt::errors::peer_banned)
       host_.on_bad_peer(address_);
     // libtorrent would dial a peer that left until it gave up on it for ever, and then ignore its next
     // announcement. This makes it forget the peer instead.
-    if (lt::torrent_peer* known = record(); known != nullptr && !crowd_.is_downloading())
+    if (lt::torrent_peer* known = record(); known != nullptr && (should_forget_ || !crowd_.is_downloading()))
       known->connectable = false;
   }
 
@@ -165,6 +195,10 @@ class Connection final : public lt::peer_plugin {
     return !(info.flags & lt::peer_info::utp_socket);
   }
 
+  void set_stranger(bool is_stranger) {
+    if (is_open_) crowd_.set_stranger(id(), is_stranger);
+  }
+
   bool set_holds(lt::piece_index_t piece, bool holds) {
     return set_holds(std::array{static_cast<uint32_t>(static_cast<int>(piece))}, holds);
   }
@@ -175,9 +209,9 @@ class Connection final : public lt::peer_plugin {
     return false;
   }
 
-  void log(std::string_view event) const {
-    host_.context().log(LogLevel::step, "peer {} address={} torrent={}", event, address_.to_string(),
-                        share_->torrent.name);
+  void log(std::string_view event, std::string_view reason = {}) const {
+    host_.context().log(LogLevel::step, "peer {} address={} torrent={}{}{}", event, address_.to_string(),
+                        share_->torrent.name, reason.empty() ? "" : " reason=", reason);
   }
 
   ConnectionHost& host_;
@@ -189,7 +223,9 @@ class Connection final : public lt::peer_plugin {
   bool is_open_ = true;
   uint8_t message_id_ = 0;  // 0 for a stock client
   bool is_remote_downloading_ = false;
+  std::optional<uint64_t> remote_rank_;
   bool should_redial_ = false;
+  bool should_forget_ = false;
   Clock::time_point heard_at_ = Clock::now();
   Clock::time_point useful_at_ = heard_at_;
   Clock::time_point spoke_at_;
@@ -210,7 +246,14 @@ class ConnectionSet final : public Connections {
     const auto now = Clock::now();
     const Clock::duration excused = std::max<Clock::duration>(now - std::exchange(beat_at_, now) - 250ms, 0s);
     const bool is_downloading = share_->crowd.is_downloading();
-    for (const auto& connection : open_connections()) connection->beat(now, excused, is_downloading);
+    size_t count = 0;
+    const auto open = open_connections();
+    for (const auto& connection : open) {
+      if (std::ranges::any_of(open, [&](const auto& other) { return connection->repeats(*other); }))
+        connection->drop_as_repeat();
+      if (connection->is_established() && ++count > kMostPeers) connection->drop_as_surplus();
+      connection->beat(now, excused, is_downloading);
+    }
   }
 
   bool is_empty() const override { return connections_.empty(); }

@@ -13,7 +13,6 @@
 namespace shoal::swarm {
 namespace {
 
-constexpr int kMostPeers = 80;
 // Of the 255 that libtorrent makes without waiting for its next tick.
 constexpr size_t kDialsBeforeRefill = 128;
 
@@ -62,7 +61,6 @@ void Membership::enter() {
   // Peers are dialled at once on a resume, but not on a start.
   params.flags = lt::torrent_flags::paused | lt::torrent_flags::apply_ip_filter |
                  lt::torrent_flags::disable_dht | lt::torrent_flags::duplicate_is_error;
-  params.max_connections = kMostPeers;
   for (size_t tier = 0; tier < tiers_.size(); ++tier) {
     params.trackers.insert(params.trackers.end(), tiers_[tier].begin(), tiers_[tier].end());
     params.tracker_tiers.resize(params.trackers.size(), static_cast<int>(tier));

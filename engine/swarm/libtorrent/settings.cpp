@@ -37,12 +37,10 @@ Pack session_settings(const PeerOptions& options, const Territory& territory) {
   pack.set_int(Pack::listen_queue_size, 128);
   // Neighbours behind one NAT share an address. Bans go into the address filter, so they still hold.
   pack.set_bool(Pack::allow_multiple_connections_per_ip, true);
-  pack.set_int(Pack::connections_limit, 150);
+  pack.set_int(Pack::connections_limit, 450);
   pack.set_int(Pack::handshake_timeout, 5);
   pack.set_int(Pack::peer_connect_timeout, 5);
   pack.set_int(Pack::allowed_fast_set_size, 0);
-  // So that the last blocks never wait for the slowest peer.
-  pack.set_bool(Pack::strict_end_game_mode, false);
   pack.set_int(Pack::initial_picker_threshold, 0);
 
   pack.set_int(Pack::send_buffer_low_watermark, 512 * kKiB);
