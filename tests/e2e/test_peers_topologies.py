@@ -16,6 +16,11 @@ def hide_behind_nat(network, subnet):
         }}\nEND""")
 
 
+def add_ipv6(*players):
+    for number, player in enumerate(players, 1):
+        player.host.administer(f"ip address add 2001:db8::{number}/64 dev eth0")
+
+
 def test_a_lan_needs_no_gateway(room, network, studio):
     room.cdn = Cdn(network.host(), studio.repository, SLOW)
     owner, player = room.owner(), room.player()
@@ -56,11 +61,22 @@ def test_a_seeder_follows_its_machine_to_another_network(room, network):
 
 def test_neighbours_meet_over_ipv6(room):
     owner, player = room.owner(), room.player()
-    for number, each in enumerate((owner, player), 1):
-        each.host.administer(f"ip address add 2001:db8::{number}/64 dev eth0")
+    add_ipv6(owner, player)
     owner.host.administer(f"ip route add blackhole {player.address}")
     owner.seed(*LAN)
     room.assert_served_by_peers(player, player.install(*LAN))
+
+
+def test_neighbours_with_ipv4_and_ipv6_keep_one_connection(room):
+    owner, player = room.owner(), room.player()
+    add_ipv6(owner, player)
+    owner.seed(*LAN, "--upload-limit", "300K")
+    room.cdn.limit(100 * KIB)
+    client = player.install(*LAN)
+    client.wait_until(lambda: player.host.bytes_received() > 500 * KIB, "the download")
+    connections = ("ss", "--no-header", "--tcp", "state", "established", "not", "dst", room.cdn.host.address)
+    client.wait_until(lambda: len(player.host.run(*connections).splitlines()) == 1, "one connection to close")
+    assert client.running
 
 
 def test_a_player_behind_nat_downloads_from_the_internet(room, network, internet, shoal):
@@ -75,8 +91,7 @@ def test_a_player_behind_nat_downloads_from_the_internet(room, network, internet
 
 def test_a_room_with_ipv4_and_ipv6_still_draws_one_copy(room):
     players = [room.player() for _ in range(4)]
-    for number, each in enumerate(players, 1):
-        each.host.administer(f"ip address add 2001:db8::{number}/64 dev eth0")
+    add_ipv6(*players)
     room.cdn.limit(5 * MIB)
     clients = [player.install(*LAN, *STAY) for player in players]
     assert all(0 < from_peers(client) < room.size for client in clients)
