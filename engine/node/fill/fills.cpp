@@ -13,6 +13,8 @@ constexpr size_t kMostFills = 8192;
 constexpr size_t kMostUnclaimedDrafts = 256;
 // They share their syncs.
 constexpr size_t kMostKeptAtOnce = 12;
+constexpr auto kLongestDelay = 1s;
+constexpr auto kLookAgain = 20ms;
 constexpr auto kWaitForMemory = 50ms;
 constexpr auto kLifeInMemory = 10s;
 
@@ -144,6 +146,15 @@ void Fills::forget(const Fill& fill) {
   if (found != table_.end() && found->second.get() == &fill) table_.erase(found);
 }
 
+// Hashing and syncing would take the processor and the disk from players, who have these bytes already.
+bool Fills::may_put_off_keeping() const {
+  const auto held = lock();
+  const auto is_awaited = [](const Complete& complete) { return complete.fill->has_claims(); };
+  return !complete_.empty() && title_.node.uplink.titles_in_demand > 0 && !title_.node.spools.is_full() &&
+         SteadyClock::now() - complete_.front().since < kLongestDelay &&
+         std::ranges::none_of(complete_, is_awaited);
+}
+
 std::vector<Fills::Complete> Fills::take_complete() {
   const auto held = lock();
   std::vector<Complete> taken;
@@ -174,6 +185,10 @@ bool Fills::judge(const Complete& complete) {
 
 void Fills::run_keeper() {
   while (!title_.is_stopping()) {
+    if (may_put_off_keeping()) {
+      keeper_news_.wait(kLookAgain);
+      continue;
+    }
     std::vector<Complete> batch = take_complete();
     if (batch.empty()) keeper_news_.wait(1h);
     std::erase_if(batch, [&](const Complete& complete) { return !judge(complete); });

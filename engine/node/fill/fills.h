@@ -52,8 +52,10 @@ class Fills {
     std::shared_ptr<Fill> fill;
     std::shared_ptr<Spool> spool;
     uint64_t size = 0;
+    SteadyClock::time_point since = SteadyClock::now();
   };
 
+  bool may_put_off_keeping() const;
   std::vector<Complete> take_complete();
   bool judge(const Complete& complete);
   void forget(const Fill& fill);
