@@ -92,9 +92,11 @@ def test_any_range_works_cold_and_warm(method, wanted, status, part, v1, studio,
 
 
 @pytest.mark.parametrize(
-    "config", ["max_ranges 0;", "sub_filter_types *; sub_filter unheard-of same;"], ids=["no ranges", "no lengths"]
+    "config",
+    ["max_ranges 0;", "sub_filter_types *; sub_filter unheard-of same;"],
+    ids=["no ranges", "no lengths"],
 )
-def test_an_upstream_that_sends_only_whole_objects_sends_each_once(config, v1, studio, game, start_nginx, event):
+def test_an_upstream_without_ranges_sends_each_object_once(config, v1, studio, game, start_nginx, event):
     origin = start_nginx(config)
     node = event.node(origin.url, "--no-preload")
     game.install(node.url)

@@ -10,7 +10,7 @@ from tests.e2e.support.faulty_server import Gate
 from tests.e2e.support.files import MIB, sprinkle
 from tests.e2e.support.nodes import IMPATIENT, PATIENT, Event
 from tests.e2e.support.processes import refusing_connections
-from tests.e2e.support.roles import METADATA_BYTES, Studio, downloaded
+from tests.e2e.support.roles import METADATA_BYTES, Game, Studio, downloaded
 from tests.harness.servers import LOOPBACK
 
 
@@ -82,7 +82,7 @@ def test_a_lying_node(v1, studio, game, nginx, faulty):
 
 def test_the_node_gets_no_credentials_and_no_proxy_and_cannot_redirect(v1, game, nginx, start_faulty):
     elsewhere = start_faulty()
-    node = start_faulty(lambda exchange: exchange.answer(302, headers={"Location": elsewhere.url + exchange.path}))
+    node = start_faulty(lambda exchange: exchange.answer(302, headers={"Location": elsewhere.url}))
 
     def act_as_the_origin(exchange):
         exchange.path = "/" + exchange.path.split("/", 3)[3]
@@ -146,6 +146,5 @@ def test_the_node_seeds_what_it_holds(v1, shoal, studio, network, cdn, tmp_path)
         "--listen", f"{node_host.address}:8080", "--peers", "lan", "--no-discovery"))
     node.wait_for_log(r"sharing version=1 pieces=(\d+)/\1\b")
     cdn.limit(100_000)
-    result = player_host.shoal(shoal).run(
-        "install", cdn.url, tmp_path / "game", "--trust", studio.public_key, "--peers", "lan", "--node", "off")
-    assert result.json["bytes"]["peers"] > MIB
+    game = Game(player_host.shoal(shoal), studio, tmp_path / "game")
+    assert game.install(cdn.url, "--peers", "lan", "--node", "off").json["bytes"]["peers"] > MIB

@@ -46,7 +46,7 @@ class CacheNode(AdministeredNode):
         wait_until(lambda: self.holds(repository_object), f"the node to hold {repository_object.name}")
 
     def wait_for_error(self, text):
-        wait_until(lambda: any(text in it["message"] for it in self.status()["errors"]), f"the error '{text}'")
+        wait_until(lambda: any(text in it["message"] for it in self.status()["errors"]), text)
 
 
 def url_of(repository_object):
