@@ -42,12 +42,11 @@ struct Peer {
   uint16_t seen : 15 = 0;
 
  private:
-  uint64_t as_number() const {
-    return uint64_t{load_be<uint32_t>(packed.data())} << 16 | load_be<uint16_t>(&packed[4]);
-  }
+  uint64_t as_number() const { return load_be<uint64_t>(reinterpret_cast<const uint8_t*>(this)) >> 16; }
 };
 
 using PeerV4 = Peer<kPackedSizeV4>;
 using PeerV6 = Peer<kPackedSizeV6>;
+static_assert(sizeof(PeerV4) == sizeof(uint64_t));
 
 }  // namespace shoal::tracker

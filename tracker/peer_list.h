@@ -86,11 +86,18 @@ class PeerList {
     std::vector<Peer> peers;  // never empty
   };
 
-  // A binary search without branches, which no processor could predict here.
+  // It looks in three places at a time, so that their cache misses overlap, and has no branch to mispredict.
   template <typename Test>
   static uint32_t count_leading(size_t count, Test passes) {
     size_t known = 0;
-    for (; count > 0; count /= 2) known += (count - count / 2) & -size_t{passes(known + count / 2)};
+    for (size_t quarter = count / 4; quarter > 0; quarter = count / 4) {
+      const auto passes_end_of = [&](size_t quarters) {
+        return size_t{passes(known + quarters * quarter - 1)};
+      };
+      known += quarter * (passes_end_of(1) + passes_end_of(2) + passes_end_of(3));
+      count -= 3 * quarter;
+    }
+    for (size_t index = known, end = known + count; index < end; ++index) known += size_t{passes(index)};
     return static_cast<uint32_t>(known);
   }
 

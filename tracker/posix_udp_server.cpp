@@ -8,7 +8,7 @@ namespace shoal::tracker {
 namespace {
 
 constexpr std::chrono::milliseconds kTick{20};
-constexpr unsigned kBatchSize = 64;
+constexpr unsigned kBatchSize = 32;
 constexpr int kQueueBytes = 8 * kMiB;
 
 // The kernel reports the address that a request was sent to. Handed back, it makes the reply come from that
