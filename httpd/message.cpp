@@ -40,7 +40,8 @@ std::string_view Request::header(std::string_view lower_case_name) const {
 }
 
 Response string_response(unsigned status, std::string content_type, std::string text) {
-  Response response{.status = status, .body = {0, text.size()}, .text = std::move(text)};
+  Response response{.status = status, .body = {0, text.size()}};
+  response.text = std::move(text);
   response.headers.reserve(2);
   response.headers.push_back({"Content-Type", std::move(content_type)});
   response.headers.push_back({"Cache-Control", "no-cache"});

@@ -17,7 +17,8 @@ constexpr Clock::duration kLongestExpiryPause = 100ms;
 
 // As short as it can be, since these are nearly all of a tracker's traffic.
 httpd::Response bencoded(std::string text) {
-  return {.headers = {{"Cache-Control", "no-store"}}, .body = {0, text.size()}, .text = std::move(text)};
+  const Extent body{0, text.size()};
+  return {.headers = {{"Cache-Control", "no-store"}}, .body = body, .text = std::move(text)};
 }
 
 }  // namespace

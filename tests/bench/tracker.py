@@ -82,7 +82,7 @@ def full_trackers(work: Workspace, load: Load) -> Iterator[tuple[Tracker, Tracke
 
 
 def speed_rows(load: Load, trackers: tuple[Tracker, Tracker], mode: str) -> Iterator[Row]:
-    speeds: tuple[list[Speed], list[Speed]] = [], []
+    speeds: list[list[Speed]] = [[], []]
     for run in range(RUNS):
         for index in (run % 2, 1 - run % 2):
             speeds[index].append(load.measure(trackers[index], mode))
@@ -94,11 +94,13 @@ def speed_rows(load: Load, trackers: tuple[Tracker, Tracker], mode: str) -> Iter
 
 def tracker_load(work: Workspace) -> Iterator[Row]:
     program = build_load_generator(work)
-    for swarms, modes in ((1, list(MODES)), (1000, list(MODES)), (PEERS, [])):
+    for swarms in (1, 1000, PEERS):
         load = Load(program, swarms)
         with full_trackers(work, load) as trackers:
             ours, theirs = (tracker.process.peak_memory() for tracker in trackers)
             yield at_most(Table.TRACKER, load.subject, "memory with a million peers", ours, 256 * MIB,
                           memory_text, f"opentracker {memory_text(theirs)}")
-            for mode in modes:
+            if swarms == PEERS:
+                continue  # Its answers would name no peers.
+            for mode in MODES:
                 yield from speed_rows(load, trackers, mode)
