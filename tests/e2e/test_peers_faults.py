@@ -77,6 +77,10 @@ def test_the_claims_of_a_player_who_is_gone_lapse(fault, room):
     room.cdn.limit(200 * KIB)
     doomed, client = victim.install(*LAN, *STAY), player.install(*LAN, *STAY)
     wait_to_meet(client, victim)
+    wait_to_meet(doomed, player)
+    # Only a peer that has introduced itself as Shoal owes a heartbeat, so let the two talk for a while.
+    received = victim.host.bytes_received()
+    doomed.wait_until(lambda: victim.host.bytes_received() > received + 50 * KIB, "more of the download")
     getattr(doomed, fault)()
     if fault == "freeze":
         client.wait_for_log(f"peer silent address={victim.address}")
