@@ -60,6 +60,15 @@ def test_bytes_are_served_as_they_arrive_and_kept_only_when_whole(v1, studio, fa
     node.wait_until_held(pack)
 
 
+def test_a_filling_node_says_how_far_it_has_come(v1, studio, faulty, event):
+    with Gate(MIB) as faulty.fault:
+        node = event.node(faulty.url)
+        wait_until(lambda: int(node.get("/filled")[1]) >= MIB, "the first bytes")
+        assert int(node.get("/filled")[1]) < 2 * MIB
+    node.wait_for_complete("1")
+    assert int(node.get("/filled")[1]) == node.title()["cached_bytes"]
+
+
 def test_a_small_range_of_a_cold_pack_comes_first(v1, studio, faulty, event):
     pack = largest_object(studio)
     node = event.node(faulty.url, "--no-preload")

@@ -121,11 +121,9 @@ void WebRequest::charge(Mirrors& mirrors, const Exchange& exchange, const Fault&
   if (made_progress_ && fill.size) {
     ++mirrors[mirror_].demerits;
     fill.attempts.forgive_denials();
-  } else if (made_progress_) {
-    fill.attempts.charge(exchange.visit(), fault);
-  } else if (!fill.size && extent_.offset > 0 && fault.kind == Fault::Kind::wrong) {
+  } else if (!made_progress_ && !fill.size && extent_.offset > 0 && fault.kind == Fault::Kind::wrong) {
     fill.asks_from_start = true;
-  } else if (mirrors.report(exchange.visit(), wish_.path, fault)) {
+  } else if (made_progress_ || mirrors.report(exchange.visit(), wish_.path, fault)) {
     fill.attempts.charge(exchange.visit(), fault);
   }
 }

@@ -17,7 +17,7 @@ TitleRecord read_or_start_afresh(Surroundings& title, const Path& file) {
 
 }  // namespace
 
-TitleState::TitleState(Surroundings& title, const TitleOptions& options, Path file)
+TitleState::TitleState(Surroundings& title, const TitleOptions& options, const Path& file)
     : TitleState(title, options, file, read_or_start_afresh(title, file)) {}
 
 TitleState::TitleState(Surroundings& title, const TitleOptions& options, Path file, TitleRecord record)

@@ -13,7 +13,7 @@ namespace shoal::caching {
 class TitleState {
  public:
   // Reads `file`, and starts afresh if it is missing or damaged. `title` must outlive it.
-  TitleState(Surroundings& title, const TitleOptions& options, Path file);
+  TitleState(Surroundings& title, const TitleOptions& options, const Path& file);
 
   // Copies, which later changes leave alone.
   TitleTrust trust() const;
