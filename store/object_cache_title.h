@@ -20,10 +20,17 @@ struct KnownRelease {
   Offer offer;
   std::vector<ObjectRef> objects;  // empty until they have been listed
   bool purged = false;
+  Extent patch_objects;  // the positions in `objects` that a new install does without
+};
+
+struct EarlierChannel {
+  std::string name;
+  Bytes file;
 };
 
 struct TitleRecord {
-  std::map<std::string, Bytes> signed_files;  // key sets and channels, by their paths in the repository
+  std::map<std::string, Bytes> signed_files;     // key sets and channels, by their paths in the repository
+  std::vector<EarlierChannel> earlier_channels;  // that newer ones replaced, the newest first
   std::vector<ReleaseWish> wishes;
   std::vector<KnownRelease> releases;  // the last that was found comes first
 };

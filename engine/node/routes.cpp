@@ -133,7 +133,8 @@ Routes::Answer Routes::serve_signed_file(Call& call, const std::shared_ptr<Title
   const bool may_be_news = channel || !title->state().has_keys();
   if (may_be_news && !std::exchange(call.waited_for_file, true)) {
     if (channel && !file) title->state().look_for(*channel);
-    const auto now = SteadyClock::now();
+    const auto now = call.asked_at = SteadyClock::now();
+    call.filled = title->surroundings.filled;
     title->hurry(now);
     if (file) return park(call, kWaitForNewerCopy, [title, now] { return title->has_looked(now, true); });
     return park(call, kWaitForFirstCopy,
@@ -141,6 +142,12 @@ Routes::Answer Routes::serve_signed_file(Call& call, const std::shared_ptr<Title
   }
   if (!file)
     return may_be_news && title->is_cut_off() ? refusal_response(Refusal::Kind::unavailable) : not_found();
+  // With the upstreams gone, a release that is here whole is better than a newer one that is not. A client
+  // that has seen the newer one refuses that and asks again, with this header.
+  if (channel && call.request->header("pragma").empty() && !title->can_supply(*channel, call.asked_at) &&
+      (title->has_looked(call.asked_at, true) || title->surroundings.filled == call.filled)) {
+    file = title->state().installable_channel(*channel).value_or(*file);
+  }
   const size_t size = file->size();
   const auto read = [bytes = std::move(*file)](uint64_t offset, MutableBytes to) {
     std::ranges::copy(ByteView(bytes).subspan(offset, to.size()), to.begin());

@@ -25,6 +25,9 @@ class Routes {
     std::optional<httpd::LateReply> late;
     bool waited_for_title = false;
     bool waited_for_file = false;
+    // When it began to wait for a channel, and the title's filled bytes then.
+    SteadyClock::time_point asked_at;
+    uint64_t filled = 0;
 
     const httpd::LateReply& answer_later() { return late ? *late : late.emplace(); }
   };

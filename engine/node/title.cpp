@@ -100,6 +100,11 @@ bool Title::is_cut_off() const {
   return std::ranges::all_of(followers_, &Follower::is_cut_off);
 }
 
+bool Title::can_supply(const std::string& channel, SteadyClock::time_point since) const {
+  return std::ranges::any_of(followers_,
+                             [&](const Follower& follower) { return follower.can_supply(channel, since); });
+}
+
 void Title::wish(const ReleaseWish& wish) {
   state_.decide([&](ReleasePolicy& policy) { policy.wish(wish); });
   preloader_.forget_fetched();

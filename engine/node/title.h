@@ -32,6 +32,8 @@ class Title {
   // Whether that is done, or with `skips_cut_off` done as far as upstreams were answering.
   bool has_looked(SteadyClock::time_point since, bool skips_cut_off = false) const;
   bool is_cut_off() const;
+  // As Follower's, for any upstream.
+  bool can_supply(const std::string& channel, SteadyClock::time_point since) const;
 
   void wish(const ReleaseWish& wish);
   uint64_t purge(const ReleaseWish& choice);

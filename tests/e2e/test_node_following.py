@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.e2e.support.admin import HOSTILE, title_file
-from tests.e2e.support.faulty_server import Gate
+from tests.e2e.support.faulty_server import Gate, no_fault
 from tests.e2e.support.files import MIB, sprinkle
 from tests.e2e.support.nodes import PATIENT, Event, largest_object, url_of
 from tests.e2e.support.processes import background, refusing_connections
@@ -64,6 +64,37 @@ def test_with_the_uplink_down_it_serves_whole_installs_after_a_kill(v1, studio, 
     assert "out of date" in as_node.install(nowhere, "--node", node.url).stderr
     older.install(node.url, "--version", "1")
     assert as_source.differences() == as_node.differences() == older.differences(v1) == []
+
+
+@pytest.mark.parametrize("outage", ["failing", "silent"])
+def test_an_outage_midway_leaves_the_last_whole_release(outage, v1, studio, faulty, nowhere, event):
+    def withhold_content(exchange):
+        if exchange.is_content:
+            exchange.answer(404)
+
+    def fall_silent(exchange):
+        exchange.body = bytes(MIB)
+        gate(exchange)
+
+    node = event.warm_node(faulty.url, *EAGER)
+    faulty.fault = withhold_content
+    for version in range(2, 8):
+        studio.publish_revision(str(version))
+        wait_until(lambda: node.title()["channels"][0]["version"] == str(version), "the new channel")
+    ahead = event.game()
+    ahead.install(studio.repository)
+    node.kill()
+    with Gate(0) as gate:
+        faulty.fault = fall_silent if outage == "silent" else lambda exchange: exchange.answer(503)
+        node.start()
+        newcomer = event.game()
+        assert newcomer.install(nowhere, "--node", node.url, *PATIENT).json["version"] == "1"
+        assert newcomer.differences(v1) == []
+        if outage == "failing":
+            assert ahead.run("update", "--source", node.url).json["version"] == "7"
+        faulty.fault = no_fault
+    node.wait_for_complete("7")
+    assert newcomer.run("update", "--source", node.url).json["version"] == "7"
 
 
 def test_it_never_steps_back_and_takes_no_forgery(v1, shoal, studio, faulty, event, tmp_path):

@@ -68,9 +68,10 @@ void Follower::look() {
   const uint64_t received = source_->bytes_received();
   const std::vector<std::string> configured = state_.policy().configured_channels();
   std::map<std::string, ChannelStatus> results;
+  SignedFiles found;
   std::optional<Error> outage;
   for (const std::string& name : state_.followed_channels()) {
-    const std::optional<Error> error = outage ? outage : read_channel(name);
+    const std::optional<Error> error = outage ? outage : read_channel(name, found);
     if (error && error->code() == ErrorCode::unavailable) outage = error;
     ChannelStatus& result = results[name] = status_of(name);
     const std::string last_error = std::exchange(result.error, error ? printable(error->what()) : "");
@@ -84,12 +85,13 @@ void Follower::look() {
                    source_->bytes_received() - received);
   lock.lock();
   results_ = std::move(results);
+  found_ = std::move(found);
   finished_from_ = began_at_;
   // What could not be preloaded may be there now.
   if (std::exchange(is_cut_off_, outage.has_value()) && !outage) state_.news.ring();
 }
 
-std::optional<Error> Follower::read_channel(const std::string& name) {
+std::optional<Error> Follower::read_channel(const std::string& name, SignedFiles& found) {
   const TitleTrust trust = state_.trust();
   RecordingSource source(*source_);
   std::optional<Error> failure;
@@ -106,6 +108,7 @@ std::optional<Error> Follower::read_channel(const std::string& name) {
     failure = error;
   }
   state_.take(source.files);
+  found.merge(source.files);
   return failure;
 }
 
@@ -122,6 +125,15 @@ bool Follower::has_looked(SteadyClock::time_point since) const {
 bool Follower::is_cut_off() const {
   const std::lock_guard lock(mutex_);
   return is_cut_off_;
+}
+
+bool Follower::can_supply(const std::string& channel, SteadyClock::time_point since) const {
+  const std::optional<Bytes> newest = state_.signed_file(channel_path(channel));
+  const std::lock_guard lock(mutex_);
+  if (is_cut_off_ || finished_from_ < since) return false;
+  // A web cache may lag with its channel and have the objects all the same.
+  const auto copy = found_.find(channel_path(channel));
+  return is_url(location_) || (copy != found_.end() && copy->second == newest);
 }
 
 ChannelStatus Follower::status_of(const std::string& channel) const {

@@ -20,12 +20,14 @@ class Follower {
   // Whether it has finished a look that began after `since`.
   bool has_looked(SteadyClock::time_point since) const;
   bool is_cut_off() const;
+  // Whether a look that began after `since` suggests that the upstream has the objects of the newest channel.
+  bool can_supply(const std::string& channel, SteadyClock::time_point since) const;
   // Its last look at a channel, without the version and sequence.
   ChannelStatus status_of(const std::string& channel) const;
 
  private:
   void look();
-  std::optional<Error> read_channel(const std::string& name);
+  std::optional<Error> read_channel(const std::string& name, SignedFiles& found);
 
   Surroundings& title_;
   TitleState& state_;
@@ -37,6 +39,7 @@ class Follower {
   SteadyClock::time_point began_at_, finished_from_;
   bool is_cut_off_ = false;
   std::map<std::string, ChannelStatus> results_;
+  SignedFiles found_;  // in the last look
 };
 
 }  // namespace shoal::caching

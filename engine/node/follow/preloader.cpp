@@ -57,7 +57,9 @@ void Preloader::work() {
       // The torrent is all that the listing has not read, and a player without peers never asks for it.
       fetch_objects(*source_, {&listed.metadata.back(), 1}, {.on_unusable = [](size_t) {}});
       const std::vector<ObjectRef> objects = listed.all();
-      state_.learn([&](ReleasePolicy& changed) { changed.note_objects(release.offer, objects); });
+      const size_t others = std::min(objects.size(), listed.metadata.size() + listed.packs.size());
+      const Extent patches{listed.metadata.size(), objects.size() - others};
+      state_.learn([&](ReleasePolicy& changed) { changed.note_objects(release.offer, objects, patches); });
     });
   }
 

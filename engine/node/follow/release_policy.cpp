@@ -86,9 +86,12 @@ void ReleasePolicy::note_release(const std::string& channel, const Offer& offer)
   known->offer = offer;
 }
 
-void ReleasePolicy::note_objects(const Offer& offer, const std::vector<ObjectRef>& objects) {
+void ReleasePolicy::note_objects(const Offer& offer, const std::vector<ObjectRef>& objects,
+                                 Extent patch_objects) {
   for (KnownRelease& release : releases_) {
-    if (release.offer.layout == offer.layout) release.objects = objects;
+    if (release.offer.layout != offer.layout) continue;
+    release.objects = objects;
+    release.patch_objects = patch_objects;
   }
 }
 

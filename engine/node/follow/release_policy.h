@@ -26,7 +26,7 @@ class ReleasePolicy {
   void note_channel(const std::string& name, const Channel& channel);
   // For a release from a channel's history.
   void note_release(const std::string& channel, const Offer& offer);
-  void note_objects(const Offer& offer, const std::vector<ObjectRef>& objects);
+  void note_objects(const Offer& offer, const std::vector<ObjectRef>& objects, Extent patch_objects = {});
 
   // These throw `usage`, and then change nothing.
   void wish(const ReleaseWish& wish);

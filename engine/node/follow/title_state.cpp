@@ -1,10 +1,13 @@
 #include "engine/node/follow/title_state.h"
 
+#include "engine/sources/refusal.h"
+
 namespace shoal::caching {
 namespace {
 
 constexpr size_t kMostSought = 8;
 constexpr size_t kMostChannels = 64;
+constexpr ptrdiff_t kMostEarlierCopies = 4;  // of each channel
 constexpr std::chrono::seconds kTimeToFind{15};
 
 TitleRecord read_or_start_afresh(Surroundings& title, const Path& file) {
@@ -26,7 +29,8 @@ TitleState::TitleState(Surroundings& title, const TitleOptions& options, Path fi
       trust_(options.title_file.trust, record.signed_files),
       // Other keys mean a repository that was started anew.
       policy_(options, std::move(record.wishes),
-              trust_.files().empty() ? std::vector<KnownRelease>() : std::move(record.releases)) {
+              trust_.files().empty() ? std::vector<KnownRelease>() : std::move(record.releases)),
+      earlier_(std::move(record.earlier_channels)) {
   adopt_channels();
 }
 
@@ -56,6 +60,44 @@ std::optional<Bytes> TitleState::signed_file(const std::string& path) const {
   return file == trust_.files().end() ? std::nullopt : std::optional(file->second);
 }
 
+std::optional<Bytes> TitleState::installable_channel(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  const auto newest = trust_.files().find(channel_path(name));
+  if (newest != trust_.files().end() && is_installable(name, newest->second)) return newest->second;
+  for (const EarlierChannel& copy : earlier_) {
+    if (copy.name == name && is_installable(name, copy.file)) return copy.file;
+  }
+  return std::nullopt;
+}
+
+bool TitleState::is_installable(const std::string& name, ByteView file) const {
+  Offer offer;
+  if (refusal_from([&] { offer = open_channel(file, name, trust_.keys()).offers.front(); })) return false;
+  const auto release = std::ranges::find_if(policy_.releases(), [&](const KnownRelease& known) {
+    return known.offer.layout == offer.layout && !known.objects.empty();
+  });
+  if (release == policy_.releases().end()) return false;
+  for (size_t at = 0; at < release->objects.size(); ++at) {
+    const bool is_patch = at >= release->patch_objects.offset && at < release->patch_objects.end();
+    if (!is_patch && title_.node.cache.size_of(release->objects[at].id) == 0) return false;
+  }
+  return true;
+}
+
+void TitleState::keep_earlier(const std::string& name, const Bytes& file) {
+  earlier_.insert(earlier_.begin(), {name, file});
+  if (std::ranges::count(earlier_, name, &EarlierChannel::name) <= kMostEarlierCopies) return;
+  // The oldest goes, unless it is the only one of use.
+  std::vector<std::vector<EarlierChannel>::iterator> copies;
+  for (auto copy = earlier_.begin(); copy != earlier_.end(); ++copy) {
+    if (copy->name == name) copies.push_back(copy);
+  }
+  const auto best =
+      std::ranges::find_if(copies, [&](const auto& copy) { return is_installable(name, copy->file); });
+  if (best == copies.end() - 1) copies.pop_back();
+  earlier_.erase(copies.back());
+}
+
 bool TitleState::has_keys() const {
   const std::lock_guard lock(mutex_);
   return !trust_.files().empty();
@@ -83,7 +125,12 @@ void TitleState::look_for(const std::string& channel) {
 
 void TitleState::take(const SignedFiles& found) {
   const std::lock_guard lock(mutex_);
+  const SignedFiles before = trust_.files();
   const bool is_news = trust_.take(found);
+  for (const auto& [path, file] : before) {
+    const std::optional<std::string> name = parse_channel_path(path);
+    if (name && trust_.files().at(path) != file) keep_earlier(*name, file);
+  }
   if (is_news) adopt_channels();
   if (is_news || !is_saved_) apply();
   if (!is_news) return;
@@ -119,7 +166,8 @@ void TitleState::apply() {
 
 void TitleState::save(const ReleasePolicy& policy) {
   if (!is_closed_)
-    save_title_record(title_.context.fs, file_, {trust_.files(), policy.wishes(), policy.releases()});
+    save_title_record(title_.context.fs, file_,
+                      {trust_.files(), earlier_, policy.wishes(), policy.releases()});
   is_saved_ = true;
 }
 

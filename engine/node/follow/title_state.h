@@ -19,6 +19,8 @@ class TitleState {
   TitleTrust trust() const;
   ReleasePolicy policy() const;
   std::optional<Bytes> signed_file(const std::string& path) const;
+  // The newest copy of a channel whose release can be installed from the cache alone, if there is one.
+  std::optional<Bytes> installable_channel(const std::string& name) const;
   bool has_keys() const;
 
   std::set<std::string> followed_channels(bool with_sought = true) const;
@@ -44,6 +46,8 @@ class TitleState {
  private:
   TitleState(Surroundings& title, const TitleOptions& options, Path file, TitleRecord record);
   void adopt_channels();
+  void keep_earlier(const std::string& name, const Bytes& file);
+  bool is_installable(const std::string& name, ByteView file) const;
   void save(const ReleasePolicy& policy);
   void apply();
 
@@ -53,6 +57,7 @@ class TitleState {
   mutable std::mutex mutex_;
   TitleTrust trust_;
   ReleasePolicy policy_;
+  std::vector<EarlierChannel> earlier_;                    // the newest first
   std::map<std::string, SteadyClock::time_point> sought_;  // until then
   bool is_saved_ = true;
   bool is_closed_ = false;

@@ -64,6 +64,8 @@ void Exchange::send() {
     request.headers.push_back(fmt::format("Range: bytes={}-{}", wish_.range->offset, wish_.range->end() - 1));
   }
   if (wish_.revalidate || !is_immutable(wish_.path)) request.headers.emplace_back("Cache-Control: no-cache");
+  // A node then gives its newest channel, even if it lacks that release.
+  if (wish_.revalidate && !is_immutable(wish_.path)) request.headers.emplace_back("Pragma: no-cache");
   redirecting_ = transfer_ended_ = false;
   position_ = 0;
   transfer_.reset();
