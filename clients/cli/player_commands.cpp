@@ -58,7 +58,8 @@ Outcome run_change(Context& context, const Arguments& arguments) {
   std::optional<TitleFile> title;
   if (arguments.command == "install") title = read_typed_file(arguments.trust, parse_title_file);
   options.network.node = choose_node(context, arguments, title);
-  std::string result = format_sync(arguments, change_install(context, arguments, title, options));
+  const SyncReport report = change_install(context, arguments, title, options);
+  std::string result = format_sync(arguments, report);
   if (!swarm) return {std::move(result)};
 
   // The game can start now, so nothing that goes wrong from here on is a failure.
@@ -68,7 +69,7 @@ Outcome run_change(Context& context, const Arguments& arguments) {
     seed_installs(context, *swarm, std::array{to_path(arguments.folder)},
                   {.network = options.network,
                    .duration = to_duration(arguments.linger_seconds),
-                   .channel_is_fresh = true},
+                   .channel_is_fresh = report.channel_checked},
                   {});
   } catch (const Error& error) {
     context.log(LogLevel::warning, "not lingering: {}", error.what());

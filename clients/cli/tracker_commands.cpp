@@ -93,14 +93,7 @@ Outcome run_tracker(Context& context, const Arguments& arguments, const TrackerA
   jobs.insert(jobs.end(), context.threads, [&] { service.serve_udp(stop); });
 
   print_listening(service.url());
-  run_threads(static_cast<unsigned>(jobs.size()), [&](unsigned worker) {
-    try {
-      jobs[worker]();
-    } catch (...) {
-      stop = true;  // half a tracker would still look healthy
-      throw;
-    }
-  });
+  run_until_stopped(stop, jobs);
   return {format_exit(arguments, 0, "")};
 }
 

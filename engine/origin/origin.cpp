@@ -76,9 +76,9 @@ void serve_repository(Context& context, const Path& repository, const std::strin
   std::optional<FolderSeeder> seeder;
   if (swarm != nullptr) seeder.emplace(context, *swarm, root);
   on_ready(server.url());
-  run_threads(context.threads + (seeder ? 1 : 0), [&](unsigned thread) {
-    seeder&& thread == 0 ? seeder->run() : server.run(context.cancel_requested);
-  });
+  std::vector<std::function<void()>> jobs(context.threads, [&] { server.run(context.cancel_requested); });
+  if (seeder) jobs.emplace_back([&running = *seeder] { running.run(); });
+  run_until_stopped(context.cancel_requested, jobs);
 }
 
 }  // namespace shoal

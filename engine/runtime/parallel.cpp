@@ -23,6 +23,17 @@ void run_threads(unsigned count, const std::function<void(unsigned)>& work) {
   if (first_failure) std::rethrow_exception(first_failure);
 }
 
+void run_until_stopped(std::atomic<bool>& stop, std::span<const std::function<void()>> jobs) {
+  run_threads(static_cast<unsigned>(jobs.size()), [&](unsigned worker) {
+    try {
+      jobs[worker]();
+    } catch (...) {
+      stop = true;
+      throw;
+    }
+  });
+}
+
 void parallel_for(const Context& context, size_t count, const std::function<void(size_t, unsigned)>& task,
                   unsigned max_workers) {
   std::atomic<size_t> next{0};

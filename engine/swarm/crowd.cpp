@@ -76,8 +76,14 @@ uint32_t Crowd::pieces_held_nearby() const {
   return count;
 }
 
+void Crowd::forget_old_objections() {
+  std::erase_if(objected_until_,
+                [now = Clock::now()](const auto& objection) { return objection.second < now; });
+}
+
 unsigned Crowd::claims_on(uint32_t piece) const {
-  return static_cast<unsigned>(std::max(claimers_[piece], objected_until_.contains(piece) ? 1 : 0));
+  return std::clamp(static_cast<unsigned>(claimers_[piece]), objected_until_.contains(piece) ? 1U : 0U,
+                    kMostClaims);
 }
 
 Crowd::Claim Crowd::choose(std::span<const uint32_t> wanted, size_t count, Doubt most) {
@@ -107,7 +113,7 @@ void Crowd::await_answers(std::unique_lock<std::mutex>& lock, std::chrono::milli
     const bool may_object = peer.is_stranger || (peer.note.downloading && peer.note.seen != own_.serial);
     return peer.is_neighbour && may_object && peer.note.seen >= peer.missed_serial;
   };
-  if (own_.claims.empty() ||
+  if (own_.claims.empty() || patience.count() == 0 ||
       heard_.wait_for(lock, patience, [&] { return std::ranges::none_of(peers_, owes_answer); }))
     return;
   for (auto& known : peers_) {
@@ -132,24 +138,25 @@ std::vector<uint32_t> Crowd::taken_by(std::span<const Peer* const> rivals, std::
   for (const uint32_t piece : pieces) {
     const auto claims = std::ranges::count_if(
         rivals, [&](const Peer* rival) { return std::ranges::binary_search(rival->note.claims, piece); });
-    if (claims > doubt.in_claims || (holders_[piece] > 0 && !doubt.in_holders)) taken.push_back(piece);
+    if (std::min(static_cast<unsigned>(claims), kMostClaims) > doubt.in_claims ||
+        (holders_[piece] > 0 && !doubt.in_holders))
+      taken.push_back(piece);
   }
   return taken;
 }
 
 void Crowd::yield_to_rivals(Claim& claim) const {
   const std::vector<uint32_t> taken = taken_by(rivals_of(false, own_.rank), claim.pieces, claim.doubt);
-  const bool heeds_objections = claim.doubt.in_claims == 0 && !claim.doubt.in_holders;
-  std::erase_if(claim.pieces, [&](uint32_t piece) {
-    return std::ranges::count(taken, piece) > 0 || (heeds_objections && objected_until_.contains(piece));
+  const size_t lost = std::erase_if(claim.pieces, [&](uint32_t piece) {
+    return std::ranges::count(taken, piece) > 0 || (!claim.doubt.any() && objected_until_.contains(piece));
   });
+  claim.was_contested = lost > 0;
 }
 
 Crowd::Claim Crowd::claim(std::span<const uint32_t> wanted, size_t count, Doubt doubt,
                           std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
-  std::erase_if(objected_until_,
-                [now = Clock::now()](const auto& objection) { return objection.second < now; });
+  forget_old_objections();
   const auto is_crowded = [&] {
     return doubt.in_claims == 0 && std::ranges::count(rivals_of(false, own_.rank), true,
                                                       &Peer::is_neighbour) >= ptrdiff_t{kMostFetchers};
@@ -158,7 +165,15 @@ Crowd::Claim Crowd::claim(std::span<const uint32_t> wanted, size_t count, Doubt 
   publish(lock, claim.pieces, false);
   await_answers(lock, patience);
   yield_to_rivals(claim);
-  if (is_crowded()) claim = {};
+  if (is_crowded()) claim.pieces.clear();
+  publish(lock, claim.pieces, true);
+  return claim;
+}
+
+Crowd::Claim Crowd::insist(std::span<const uint32_t> wanted, size_t count, Doubt doubt) {
+  std::unique_lock lock(mutex_);
+  forget_old_objections();
+  Claim claim{choose(wanted, count, doubt).pieces, {true, kMostClaims}};
   publish(lock, claim.pieces, true);
   return claim;
 }
@@ -222,7 +237,10 @@ bool Crowd::hear(PeerId id, PeerNote note) {
   if (awaits_answer) peer.objections = taken_by(rivals_of(false, peer.note.rank), peer.note.claims, {});
   if (!peer.note.is_proposal()) peer.objections.clear();
   if (own_.is_proposal() && peer.note.seen == own_.serial) {
-    for (const uint32_t piece : peer.note.objections) objected_until_[piece] = Clock::now() + kObjectionLife;
+    for (const uint32_t piece : own_.claims) {
+      if (std::ranges::binary_search(peer.note.objections, piece))
+        objected_until_[piece] = Clock::now() + kObjectionLife;
+    }
   }
   if (own_.is_proposal()) heard_.notify_all();
   return awaits_answer && own_.downloading;

@@ -5,6 +5,7 @@
 // An answer also objects on behalf of third peers, whom the proposer may not reach or may hear late.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <map>
@@ -18,6 +19,8 @@ namespace shoal {
 struct Doubt {
   bool in_holders = false;  // so pieces that peers hold are fetched too
   unsigned in_claims = 0;   // a piece with this many claims still counts as unclaimed
+
+  bool any() const { return in_holders || in_claims > 0; }
 };
 
 // Thread-safe.
@@ -31,6 +34,9 @@ class Crowd {
   // Of one batch of claims over the largest before it.
   static constexpr size_t kFastestGrowth = 8;
 
+  // More claims on a piece count as this many, so that no number of liars holds it for long.
+  static constexpr unsigned kMostClaims = 3;
+
   struct Outlook {
     size_t held = 0;     // of the pieces asked about, by any peer
     size_t claimed = 0;  // likewise
@@ -43,6 +49,7 @@ class Crowd {
   struct Claim {
     std::vector<uint32_t> pieces;
     Doubt doubt;  // no more than it took to find any
+    bool was_contested = false;
   };
 
   Crowd(uint32_t piece_count, std::function<void()> tell_wire);
@@ -60,6 +67,11 @@ class Crowd {
   // Whether one of these started claims is better left to a peer, which was met too late to object.
   bool is_outbid(std::span<const uint32_t> pieces, Doubt doubt) const;
 
+  // Claims as above, but asks nobody, and leaves no room for being outbid.
+  Claim insist(std::span<const uint32_t> wanted, size_t count, Doubt doubt);
+  // Of blocks that were asked of peers, whether or not their pieces are whole yet.
+  uint64_t bytes_received() const { return bytes_received_; }
+
   // For the wire.
 
   void add(PeerId id, bool is_neighbour);
@@ -69,6 +81,7 @@ class Crowd {
   void set_holds(PeerId id, std::span<const uint32_t> pieces, bool holds);
   // Returns whether the peer awaits an answer.
   bool hear(PeerId id, PeerNote note);
+  void count_block(uint64_t bytes) { bytes_received_ += bytes; }
   void set_withholding(bool withholds);
   PeerNote note_for(PeerId id) const;
   // Rises whenever the note changes.
@@ -88,6 +101,7 @@ class Crowd {
 
   void count_claims(const Peer& peer, int step);
   void count_pieces(const Peer& peer, int step);
+  void forget_old_objections();
   unsigned claims_on(uint32_t piece) const;
   Claim choose(std::span<const uint32_t> wanted, size_t count, Doubt most);
   void await_answers(std::unique_lock<std::mutex>& lock, std::chrono::milliseconds patience);
@@ -98,6 +112,7 @@ class Crowd {
   void publish(std::unique_lock<std::mutex>& lock, std::vector<uint32_t> claims, bool started);
 
   const std::function<void()> tell_wire_;
+  std::atomic<uint64_t> bytes_received_{0};
   mutable std::mutex mutex_;
   std::condition_variable heard_;
   std::map<PeerId, Peer> peers_;

@@ -23,8 +23,9 @@ class Downloader {
         swarm_(swarm),
         share_(share),
         download_(std::move(download)),
-        patience_(download_.assumed_rate),
-        wanted_(share.torrent.piece_count()) {
+        patience_(download_.assumed_rate, swarm.download_rate()),
+        wanted_(share.torrent.piece_count()),
+        from_peers_(share.crowd.bytes_received()) {
     std::iota(wanted_.begin(), wanted_.end(), 0);
   }
 
@@ -51,8 +52,7 @@ class Downloader {
       if (!download_.fetch) {
         if (doubt.in_holders || (has_looked && outlook_.held == 0)) break;
       } else if (has_looked && origin_is_usable()) {
-        const Crowd::Claim claim = share_.crowd.claim(wanted_, patience_.batch_size(outlook_), doubt,
-                                                      Patience::time_to_answer(outlook_));
+        const Crowd::Claim claim = claim_batch(doubt);
         if (!claim.pieces.empty()) {
           fetch(claim.pieces, claim.doubt);
           continue;
@@ -71,9 +71,23 @@ class Downloader {
     context_.check_cancelled();
     share_.stock.keep_wanted(wanted_);
     outlook_ = share_.crowd.outlook(wanted_);
-    const uint64_t before = std::exchange(from_peers_, share_.stock.wait({}).from_peers);
+    const uint64_t before = std::exchange(from_peers_, share_.crowd.bytes_received());
     patience_.note_delivery(from_peers_ - before, outlook_);
     return !wanted_.empty() && !is_abandoned();
+  }
+
+  // Peers in doubt are not waited for. If they still contest a claim, they are not heard at all until they
+  // have made up for the lost time, or one of them could call every batch off.
+  Crowd::Claim claim_batch(Doubt doubt) {
+    const size_t count = patience_.batch_size(outlook_);
+    is_insisting_ = doubt.in_claims > 0 && (is_insisting_ || was_contested_);
+    if (is_insisting_) return share_.crowd.insist(wanted_, count, doubt);
+    const auto start = Clock::now();
+    Crowd::Claim claim = share_.crowd.claim(wanted_, count, doubt,
+                                            doubt.in_claims > 0 ? 0ms : Patience::time_to_answer(outlook_));
+    patience_.note_haggling(Clock::now() - start);
+    was_contested_ = claim.was_contested;
+    return claim;
   }
 
   void idle() {
@@ -123,8 +137,8 @@ class Downloader {
     if (error) return set_origin_aside(*error);
     if (is_outbid) {
       context_.log(LogLevel::step, "claim given up first={}", batch.front());
-      // The lost time counts as waiting, or a peer could call every batch off.
-      return patience_.note_waiting(Clock::now() - start, share_.crowd.outlook(lacking));
+      was_contested_ = true;
+      return patience_.note_haggling(Clock::now() - start);
     }
     patience_.note_batch(batch.size(), bytes, Clock::now() - start, outlook_);
     for (const uint32_t piece : batch) {
@@ -153,7 +167,9 @@ class Downloader {
   Patience patience_;
   std::vector<uint32_t> wanted_;
   Crowd::Outlook outlook_;
-  uint64_t from_peers_ = 0;
+  uint64_t from_peers_;
+  bool was_contested_ = false;
+  bool is_insisting_ = false;
   std::optional<OriginFailure> origin_failure_;
   Clock::time_point sampled_at_;
   uint64_t sampled_bytes_ = 0;

@@ -14,9 +14,12 @@ using Seconds = std::chrono::duration<double>;
 class Patience {
  public:
   // `assumed_rate` stands in for the origin's until that is measured. Rates are in bytes of chunks a second.
-  explicit Patience(double assumed_rate) : assumed_rate_(assumed_rate) {}
+  // `cap` is the download's own, or 0.
+  Patience(double assumed_rate, uint64_t cap);
 
   void note_waiting(Seconds time, const Crowd::Outlook& outlook);
+  // For time spent on waiting for answers, or on a batch that was called off.
+  void note_haggling(Seconds time) { owed_by_claimers_ += time; }
   void note_delivery(uint64_t bytes, const Crowd::Outlook& outlook);
   // `outlook` is from when the batch began.
   void note_batch(size_t pieces, uint64_t bytes, Seconds time, const Crowd::Outlook& outlook);
@@ -31,6 +34,9 @@ class Patience {
   Seconds lease(const Crowd::Outlook& outlook) const;
 
   double assumed_rate_;
+  double highest_rate_;  // that peers are measured against
+  bool is_capped_;
+  Seconds fetched_since_pardon_{};
   double link_rate_ = 0;  // for all neighbours together
   size_t largest_batch_ = 0;
   double pieces_a_second_ = 0;

@@ -49,6 +49,23 @@ void Stock::offer(std::shared_ptr<const Shelf> shelf, std::vector<Holding> chunk
   open();
 }
 
+bool Stock::offer_unless_worse(std::shared_ptr<const Shelf> shelf, std::vector<Holding> chunks,
+                               const Shelf* replaced) {
+  check_torrent_fits(torrent_, shelf->chunks());
+  uint32_t whole = 0;
+  for (uint32_t piece = 0; piece < torrent_.piece_count(); ++piece) {
+    if (std::ranges::all_of(torrent_.chunks_of(piece),
+                            [&](uint32_t chunk) { return chunks[chunk] == Holding::present; }))
+      ++whole;
+  }
+  if (whole < pieces_held()) {
+    const std::lock_guard lock(mutex_);
+    if (shelf_.get() != replaced) return false;
+  }
+  offer(std::move(shelf), std::move(chunks));
+  return true;
+}
+
 void Stock::stop_storing() {
   std::unique_lock lock(mutex_);
   is_storing_ = false;
@@ -168,7 +185,14 @@ bool Stock::take(uint32_t piece, ByteView bytes) {
   std::unique_lock lock(mutex_);
   const std::shared_ptr<const Shelf> shelf = shelf_;
   lock.unlock();
-  if (!shelf || find_wrong_chunk(shelf->chunks(), torrent_.chunks_of(piece), bytes)) return false;
+  if (!shelf) return false;
+  if (find_wrong_chunk(shelf->chunks(), torrent_.chunks_of(piece), bytes)) {
+    lock.lock();
+    news_.refused.push_back(piece);
+    lock.unlock();
+    tell_wire_();
+    return false;
+  }
   std::vector<FetchedChunk> chunks;
   for (const uint32_t chunk : torrent_.chunks_of(piece)) {
     chunks.push_back({chunk, bytes.first(shelf->chunks()[chunk].size)});

@@ -34,6 +34,9 @@ class Stock {
   // Opens it with what `shelf` has, in place of what it had. `chunks` has one for each of the shelf's.
   // Wanted ones go to `store` until stop_storing(). Throws `damaged` if the torrent does not fit the shelf.
   void offer(std::shared_ptr<const Shelf> shelf, std::vector<Holding> chunks, Store store = {});
+  // As offer(), unless it now serves more pieces from a shelf other than `replaced`. Returns whether it did.
+  bool offer_unless_worse(std::shared_ptr<const Shelf> shelf, std::vector<Holding> chunks,
+                          const Shelf* replaced);
   // Returns once no call of `store` is under way.
   void stop_storing();
 
@@ -51,6 +54,7 @@ class Stock {
   struct News {
     bool is_open = false;
     std::vector<uint32_t> gained;
+    std::vector<uint32_t> refused;  // pieces that peers got wrong
     bool wants_changed = false;
     bool may_have_lost = false;  // a piece that peers were told of
   };

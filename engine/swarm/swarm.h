@@ -34,13 +34,14 @@ class Swarm {
   virtual std::string address() = 0;
 
   // The share of a torrent, which is in the swarm from when its stock is opened until its last holder lets
-  // go. A torrent that is joined already gives the same share. Throws as address().
+  // go. A torrent that is joined already gives the same share, and gains these trackers. Throws as address().
   virtual std::shared_ptr<Share> join(Torrent torrent, std::span<const std::string> channel_trackers) = 0;
 
   // Holds a share on behalf of a download that is ending, so that it is served until drop_kept().
   virtual void keep(std::shared_ptr<Share> share) = 0;
   virtual void drop_kept() = 0;
 
+  virtual uint64_t download_rate() const = 0;
   // Leaves peers only what the origin does not use of `download_rate`.
   virtual void note_origin_rate(uint64_t bytes_per_second) = 0;
 

@@ -95,7 +95,9 @@ class Session {
       state().mirrors = before.mirrors;
       state().ca_file = before.ca_file;
     }
-    return sync_install(context_, install_, *source_, goal_, options_);
+    SyncReport report = sync_install(context_, install_, *source_, goal_, options_);
+    report.channel_checked = is_checked_;
+    return report;
   }
 
  private:

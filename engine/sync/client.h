@@ -32,9 +32,10 @@ struct SyncOptions {
 };
 
 struct SyncReport {
-  std::string version;          // that the folder was made equal to, or would be
-  std::string from_version;     // empty for a new install
-  std::string offered_version;  // by the channel, when it was last seen
+  std::string version;           // that the folder was made equal to, or would be
+  std::string from_version;      // empty for a new install
+  std::string offered_version;   // by the channel, when it was last seen
+  bool channel_checked = false;  // by this call
   bool pinned = false;
   bool changed = false;  // whether files changed, or would
   bool staged = false;   // whether a commit is still to come

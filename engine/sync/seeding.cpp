@@ -49,6 +49,7 @@ class InstallSeeder {
     std::vector<std::string> trackers;
     std::shared_ptr<Share> share;
     std::vector<Chunk> chunks;
+    std::shared_ptr<Shelf> shelf;
     std::optional<uint32_t> pieces_told;
   };
 
@@ -160,7 +161,9 @@ class InstallSeeder {
         shelf->place(chunk, place->second);
         chunks[chunk] = Holding::present;
       }
-      shared.share->stock.offer(shelf, std::move(chunks));
+      // Another folder, or the stage, may hold more of the same release.
+      if (shared.share->stock.offer_unless_worse(shelf, std::move(chunks), shared.shelf.get()))
+        shared.shelf = shelf;
       const uint32_t held = shared.share->stock.pieces_held();
       if (std::exchange(shared.pieces_told, held) == held) continue;
       context_.log(LogLevel::step, "sharing version={} pieces={}/{}", shared.offer.version, held,

@@ -14,6 +14,7 @@ from tests.harness.process import PATIENCE_SECONDS
 
 PROTOCOL = b"\x13BitTorrent protocol"
 FAST_EXTENSION = bytes(7) + b"\x04"
+ALL_EXTENSIONS = bytes(5) + b"\x10\0\x04"
 HANDSHAKE_SIZE = 68
 BLOCK_SIZE = 1 << 14
 DISCOVERY_GROUP, DISCOVERY_PORT = "239.192.152.143", 6771
@@ -29,17 +30,20 @@ class Message(IntEnum):
     HAVE_ALL = 14
     HAVE_NONE = 15
     REJECT = 16
+    EXTENDED = 20
 
 
 class Connection:
     """Dials from `host` and shakes hands. Every call raises ConnectionError once the peer has hung up."""
 
-    def __init__(self, host: Host, address: str, port: int, info_hash: str) -> None:
+    def __init__(
+        self, host: Host, address: str, port: int, info_hash: str, extensions: bytes = FAST_EXTENSION
+    ) -> None:
         self._socket = host.socket()
         try:
             self._socket.settimeout(PATIENCE_SECONDS)
             self._socket.connect((address, port))
-            self._socket.sendall(PROTOCOL + FAST_EXTENSION + bytes.fromhex(info_hash) + os.urandom(20))
+            self._socket.sendall(PROTOCOL + extensions + bytes.fromhex(info_hash) + os.urandom(20))
             self._read(HANDSHAKE_SIZE)
         except OSError:
             self._socket.close()
@@ -51,8 +55,8 @@ class Connection:
     def __exit__(self, *exception: object) -> None:
         self._socket.close()
 
-    def send(self, kind: int, payload: bytes = b"") -> None:
-        self._socket.sendall(struct.pack(">IB", len(payload) + 1, kind) + payload)
+    def send(self, kind: int, payload: bytes = b"", times: int = 1) -> None:
+        self._socket.sendall((struct.pack(">IB", len(payload) + 1, kind) + payload) * times)
 
     def messages(self, *kinds: Message) -> Iterator[tuple[int, bytes]]:
         """Passes over those of other kinds."""

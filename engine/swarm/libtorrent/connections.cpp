@@ -20,15 +20,21 @@ constexpr uint8_t kExtendedMessage = 20;
 // Each may hold a piece in memory. libtorrent's own limit would also count the two connections of peers
 // that dial each other at once, and so leave holes in a room that starts together.
 constexpr size_t kMostPeers = 96;
+constexpr int kLargestBacklog = 4 * kMiB;
 constexpr auto kHeartbeat = 700ms;
 constexpr auto kLongestSilence = 2300ms;
 // Two peers that both want nothing would only fill each other's slots.
 constexpr auto kLongestIdleness = 5s;
 
+// Who sent the blocks of each unfinished piece; nothing where several did.
+using Senders = std::map<lt::piece_index_t, std::optional<lt::address>>;
+
 class Connection final : public lt::peer_plugin {
  public:
-  Connection(ConnectionHost& host, std::shared_ptr<Share> share, lt::peer_connection_handle peer)
+  Connection(ConnectionHost& host, std::shared_ptr<Share> share, std::shared_ptr<Senders> senders,
+             lt::peer_connection_handle peer)
       : host_(host),
+        senders_(std::move(senders)),
         share_(std::move(share)),
         crowd_(share_->crowd),
         peer_(std::move(peer)),
@@ -124,8 +130,7 @@ class Connection final : public lt::peer_plugin {
     if (body.size() < length || catch_error(ErrorCode::damaged, [&] {
           note = decode_peer_note(bytes, share_->torrent.piece_count());
         })) {
-      peer_.disconnect(lt::errors::invalid_extended, lt::operation_t::bittorrent,
-                       lt::peer_connection_interface::peer_error);
+      drop_as_faulty(lt::errors::invalid_extended);
       return true;
     }
     is_remote_downloading_ = note.downloading;
@@ -152,9 +157,30 @@ class Connection final : public lt::peer_plugin {
     return set_holds(pieces, true);
   }
 
-  bool on_piece(const lt::peer_request& /*block*/, lt::span<const char> /*bytes*/) override {
+  void sent_request(const lt::peer_request& block) override {
+    asked_for_.resize(share_->torrent.piece_count());
+    asked_for_[static_cast<size_t>(static_cast<int>(block.piece))] = true;
+  }
+
+  bool on_piece(const lt::peer_request& block, lt::span<const char> bytes) override {
+    // libtorrent would keep any block, and each unfinished piece takes memory.
+    const auto piece = static_cast<size_t>(static_cast<int>(block.piece));
+    if (piece >= asked_for_.size() || !asked_for_[piece]) {
+      drop_as_faulty(lt::errors::invalid_piece);
+      return true;
+    }
     heard_at_ = Clock::now();
+    crowd_.count_block(static_cast<uint64_t>(bytes.size()));
+    std::optional<lt::address>& sender = senders_->try_emplace(block.piece, address_).first->second;
+    if (sender != address_) sender.reset();
     return false;
+  }
+
+  // Once a second. Only pieces wait for room in the send buffer; refusals and answers do not.
+  void tick() override {
+    lt::peer_info info;
+    peer_.get_peer_info(info);
+    if (info.used_send_buffer > kLargestBacklog) drop_as_faulty(lt::errors::too_many_requests_when_choked);
   }
 
   // libtorrent would ban whoever sent blocks of four bad pieces, honest or not. It puts them all on parole
@@ -195,6 +221,10 @@ class Connection final : public lt::peer_plugin {
     return !(info.flags & lt::peer_info::utp_socket);
   }
 
+  void drop_as_faulty(const lt::error_code& reason) {
+    peer_.disconnect(reason, lt::operation_t::bittorrent, lt::peer_connection_interface::peer_error);
+  }
+
   void set_stranger(bool is_stranger) {
     if (is_open_) crowd_.set_stranger(id(), is_stranger);
   }
@@ -215,6 +245,7 @@ class Connection final : public lt::peer_plugin {
   }
 
   ConnectionHost& host_;
+  const std::shared_ptr<Senders> senders_;
   const std::shared_ptr<Share> share_;
   Crowd& crowd_;
   lt::peer_connection_handle peer_;
@@ -224,6 +255,7 @@ class Connection final : public lt::peer_plugin {
   uint8_t message_id_ = 0;  // 0 for a stock client
   bool is_remote_downloading_ = false;
   std::optional<uint64_t> remote_rank_;
+  std::vector<bool> asked_for_;
   bool should_redial_ = false;
   bool should_forget_ = false;
   Clock::time_point heard_at_ = Clock::now();
@@ -261,7 +293,7 @@ class ConnectionSet final : public Connections {
 
   std::shared_ptr<lt::peer_plugin> new_connection(const lt::peer_connection_handle& peer) override {
     if (peer.is_outgoing()) ++dial_count_;
-    auto connection = std::make_shared<Connection>(host_, share_, peer);
+    auto connection = std::make_shared<Connection>(host_, share_, senders_, peer);
     connections_.push_back(connection);
     return connection;
   }
@@ -269,6 +301,14 @@ class ConnectionSet final : public Connections {
   void on_add_peer(const lt::tcp::endpoint& peer, lt::peer_source_flags_t /*source*/,
                    lt::add_peer_flags_t flags) override {
     if ((flags & first_time) && host_.territory().is_neighbour(peer.address())) host_.on_neighbour_found();
+  }
+
+  void on_piece_pass(lt::piece_index_t piece) override { senders_->erase(piece); }
+
+  void blame(lt::piece_index_t piece) override {
+    const auto sent = senders_->extract(piece);
+    if (sent.empty()) return;
+    if (const std::optional<lt::address>& sender = sent.mapped()) host_.on_bad_peer(*sender);
   }
 
   void on_files_checked() override { on_ready_(); }
@@ -288,6 +328,7 @@ class ConnectionSet final : public Connections {
   ConnectionHost& host_;
   const std::shared_ptr<Share> share_;
   const std::function<void()> on_ready_;
+  const std::shared_ptr<Senders> senders_ = std::make_shared<Senders>();
   std::vector<std::weak_ptr<Connection>> connections_;
   uint64_t sent_version_ = 0;
   size_t dial_count_ = 0;

@@ -24,6 +24,8 @@ class Connections : public lt::torrent_plugin {
  public:
   // Sends the crowd's note if it changed.
   virtual void send_news() = 0;
+  // Bans the sender of a wrong piece, if it had only one. libtorrent would miss one that has hung up.
+  virtual void blame(lt::piece_index_t piece) = 0;
   // To be called several times a second.
   virtual void beat() = 0;
   virtual bool is_empty() const = 0;

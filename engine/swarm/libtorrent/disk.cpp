@@ -15,6 +15,8 @@ namespace shoal::swarm {
 namespace {
 
 constexpr size_t kCachedPieces = 32;
+// More than one for each peer. Only peers that leave pieces unfinished on purpose reach it.
+constexpr size_t kMostUnfinished = 128;
 constexpr size_t kSpareBuffers = 8;
 // Peers are held back while more pieces than this wait to be checked and stored.
 constexpr size_t kMostUnchecked = 16;
@@ -49,7 +51,7 @@ class Disk final : public lt::disk_interface, private lt::buffer_allocator_inter
     const PieceKey key{storage, number_of(request.piece)};
     // Only smart_ban reads a piece that failed, to learn who sent its bad blocks.
     if (const auto failed = incoming_.find(key); failed != incoming_.end())
-      return answer(request, failed->second.get(), std::move(handler));
+      return answer(request, failed->second.bytes.get(), std::move(handler));
     const auto cached = std::ranges::find(cache_, key, &Cached::key);
     if (cached != cache_.end()) {
       cache_.splice(cache_.begin(), cache_, cached);
@@ -65,10 +67,9 @@ class Disk final : public lt::disk_interface, private lt::buffer_allocator_inter
                    std::function<void(const lt::storage_error&)> handler, lt::disk_job_flags_t) override {
     // A write with no peer behind it only tells libtorrent of a piece that the stock holds.
     if (peer) {
-      std::shared_ptr<Buffer>& piece = incoming_[{storage, number_of(request.piece)}];
-      if (!piece) piece = take_buffer();
-      std::memcpy(&piece->first(kPieceSize)[static_cast<size_t>(request.start)], bytes,
-                  static_cast<size_t>(request.length));
+      std::memcpy(&buffer_for({storage, number_of(request.piece)})
+                       .first(kPieceSize)[static_cast<size_t>(request.start)],
+                  bytes, static_cast<size_t>(request.length));
     }
     auto finish = [handler = std::move(handler)] { handler({}); };
     if (!peer || unchecked_ <= kMostUnchecked) {
@@ -102,10 +103,10 @@ class Disk final : public lt::disk_interface, private lt::buffer_allocator_inter
     }
     ++unchecked_;
     work(
-        [share, key, bytes = arrived->second->first(share->torrent.size_of(key.second))] {
+        [share, key, bytes = arrived->second.bytes->first(share->torrent.size_of(key.second))] {
           return share->stock.take(key.second, bytes);
         },
-        [this, key, buffer = arrived->second, judge = std::move(judge)](bool is_right) {
+        [this, key, buffer = arrived->second.bytes, judge = std::move(judge)](bool is_right) {
           if (is_right && incoming_.erase(key) > 0) remember(key, buffer);
           if (--unchecked_ <= kMostUnchecked / 2) release_peers();
           judge(is_right);
@@ -164,6 +165,11 @@ class Disk final : public lt::disk_interface, private lt::buffer_allocator_inter
     std::shared_ptr<Buffer> bytes;
   };
 
+  struct Incoming {
+    std::shared_ptr<Buffer> bytes;
+    uint64_t last_write = 0;
+  };
+
   void free_disk_buffer(char* block) override { delete[] block; }
 
   template <typename Handler>
@@ -184,6 +190,18 @@ class Disk final : public lt::disk_interface, private lt::buffer_allocator_inter
     std::shared_ptr<Buffer> buffer = std::move(spare_.back());
     spare_.pop_back();
     return buffer;
+  }
+
+  // A piece that loses its buffer fails its check later, and is fetched again.
+  Buffer& buffer_for(const PieceKey& key) {
+    Incoming& piece = incoming_[key];
+    piece.last_write = ++write_count_;
+    if (piece.bytes) return *piece.bytes;
+    piece.bytes = take_buffer();
+    if (incoming_.size() > kMostUnfinished)
+      incoming_.erase(
+          std::ranges::min_element(incoming_, {}, [](const auto& other) { return other.second.last_write; }));
+    return *piece.bytes;
   }
 
   void remember(const PieceKey& key, std::shared_ptr<Buffer> bytes) {
@@ -234,7 +252,8 @@ class Disk final : public lt::disk_interface, private lt::buffer_allocator_inter
   const DiskHooks hooks_;
   std::map<lt::storage_index_t, std::shared_ptr<Share>> shares_;
   lt::storage_index_t last_storage_{0};
-  std::map<PieceKey, std::shared_ptr<Buffer>> incoming_;
+  std::map<PieceKey, Incoming> incoming_;
+  uint64_t write_count_ = 0;
   std::list<Cached> cache_;  // the most recently used first
   std::vector<std::shared_ptr<Buffer>> spare_;
   std::map<PieceKey, std::vector<std::pair<lt::peer_request, ReadHandler>>> readers_;

@@ -2,6 +2,7 @@
 
 #include <boost/asio/post.hpp>
 #include <libtorrent/add_torrent_params.hpp>
+#include <libtorrent/announce_entry.hpp>
 #include <libtorrent/extensions/smart_ban.hpp>
 #include <libtorrent/extensions/ut_pex.hpp>
 #include <libtorrent/torrent_info.hpp>
@@ -30,13 +31,9 @@ std::shared_ptr<lt::torrent_info> to_torrent_info(const Torrent& torrent) {
 }  // namespace
 
 Membership::Membership(
-    lt::session_handle& session, ConnectionHost& host, std::vector<std::vector<std::string>> tiers,
+    lt::session_handle& session, ConnectionHost& host,
     std::function<lt::torrent_handle(lt::add_torrent_params, std::shared_ptr<Share>)> add_torrent)
-    : session_(session),
-      network_(session.get_context()),
-      host_(host),
-      tiers_(std::move(tiers)),
-      add_torrent_(std::move(add_torrent)) {}
+    : session_(session), network_(session.get_context()), host_(host), add_torrent_(std::move(add_torrent)) {}
 
 void Membership::wake() {
   if (is_woken_.exchange(true)) return;
@@ -44,6 +41,17 @@ void Membership::wake() {
     self->is_woken_ = false;
     self->catch_up();
   });
+}
+
+void Membership::add_trackers(const std::vector<std::string>& tier) {
+  if (tier.empty() || tiers_.size() == UINT8_MAX || std::ranges::count(tiers_, tier) > 0) return;
+  tiers_.push_back(tier);
+  if (!handle_.is_valid()) return;
+  for (const std::string& url : tier) {
+    lt::announce_entry tracker(url);
+    tracker.tier = static_cast<uint8_t>(tiers_.size() - 1);
+    handle_.add_tracker(tracker);
+  }
 }
 
 std::vector<lt::download_priority_t> Membership::priorities() const {
@@ -115,6 +123,7 @@ void Membership::catch_up() {
   // The disk drops these bytes and answers from the stock. libtorrent has no cheaper way to gain a piece.
   static const std::vector<char> kBlank(kPieceSize);
   for (const uint32_t piece : news.gained) handle_.add_piece(index_of(piece), kBlank.data());
+  for (const uint32_t piece : news.refused) connections_->blame(index_of(piece));
   connections_->send_news();
 }
 

@@ -10,14 +10,16 @@ namespace shoal::swarm {
 
 class Membership : public std::enable_shared_from_this<Membership> {
  public:
-  // `tiers` are lists of trackers, each in the order to try. `session` and `host` must outlive it.
+  // `session` and `host` must outlive it.
   // `add_torrent` adds one to the session, for this share.
-  Membership(lt::session_handle& session, ConnectionHost& host, std::vector<std::vector<std::string>> tiers,
+  Membership(lt::session_handle& session, ConnectionHost& host,
              std::function<lt::torrent_handle(lt::add_torrent_params, std::shared_ptr<Share>)> add_torrent);
 
   // May be called from any thread: schedules catch_up().
   void wake();
   void attach(std::shared_ptr<Share> share) { share_ = std::move(share); }
+  // Of each such list, the first that works is used.
+  void add_trackers(const std::vector<std::string>& tier);
   // To be called several times a second.
   void beat(bool withholds);
   // Takes the torrent out of the session for good.
@@ -34,7 +36,7 @@ class Membership : public std::enable_shared_from_this<Membership> {
   lt::session_handle& session_;
   lt::io_context& network_;
   ConnectionHost& host_;
-  const std::vector<std::vector<std::string>> tiers_;
+  std::vector<std::vector<std::string>> tiers_;
   const std::function<lt::torrent_handle(lt::add_torrent_params, std::shared_ptr<Share>)> add_torrent_;
   std::shared_ptr<Share> share_;
   std::atomic<bool> is_woken_{false};

@@ -67,46 +67,23 @@ class Session final : public Swarm, private ConnectionHost {
   std::string address() override {
     const std::lock_guard lock(mutex_);
     start();
-    const lt::address host = territory_.listen_host().value_or(lt::address_v4());
-    return fmt::format(fmt::runtime(host.is_v4() ? "{}:{}" : "[{}]:{}"), host.to_string(), port_);
+    return format_endpoint(territory_.listen_host().value_or(lt::address_v4()), port_);
   }
 
   std::shared_ptr<Share> join(Torrent torrent, std::span<const std::string> channel_trackers) override {
     const std::lock_guard lock(mutex_);
     start();
     const InfoHash hash = info_hash_of(torrent);
-    std::erase_if(joined_, [](const auto& known) { return known.second.expired(); });
-    if (auto share = joined_[hash].lock()) return share;
-
-    const auto member = std::make_shared<Membership>(
-        *session_, static_cast<ConnectionHost&>(*this),
-        std::vector{order_trackers(options_.trackers, hash), order_trackers(usable(channel_trackers), hash)},
-        [this](lt::add_torrent_params params, std::shared_ptr<Share> share) {
-          being_added_ = std::move(share);
-          lt::error_code error;
-          lt::torrent_handle handle = session_->add_torrent(std::move(params), error);
-          if (error) context_.log(LogLevel::warning, "a torrent cannot be shared: {}", error.message());
-          being_added_.reset();
-          return handle;
-        });
-    const auto share = std::make_shared<Share>(std::move(torrent), [weak = std::weak_ptr(member)] {
-      if (const auto alive = weak.lock()) alive->wake();
+    std::erase_if(joined_, [](const auto& known) { return known.second.share.expired(); });
+    Joined& joined = joined_[hash];
+    std::shared_ptr<Share> share = joined.share.lock();
+    if (!share) share = enrol(std::move(torrent), joined);
+    post([member = joined.member.lock(), own = order_trackers(options_.trackers, hash),
+          named = order_trackers(usable(channel_trackers), hash)] {
+      member->add_trackers(own);
+      member->add_trackers(named);
     });
-    post([this, member, share] {
-      member->attach(share);
-      member->beat(withholds_);
-      members_.insert(member);
-    });
-    // The wire holds the share for longer than its users do, so theirs is a count of its own.
-    std::shared_ptr<Share> lent(share.get(), [this, member, owner = share](Share*) mutable {
-      owner.reset();
-      post([this, gone = std::move(member)] {
-        gone->leave();
-        members_.erase(gone);
-      });
-    });
-    joined_[hash] = lent;
-    return lent;
+    return share;
   }
 
   void keep(std::shared_ptr<Share> share) override {
@@ -119,23 +96,63 @@ class Session final : public Swarm, private ConnectionHost {
     kept_.clear();
   }
 
+  uint64_t download_rate() const override { return options_.download_rate; }
+
   void note_origin_rate(uint64_t bytes_per_second) override {
     const uint64_t cap = options_.download_rate;
     if (cap == 0) return;
     const uint64_t left = std::max(cap - std::min(cap, bytes_per_second), cap / 50 + 1);
-    post([this, left] { set(Pack::download_rate_limit, to_rate(left)); });
+    post([this, left] {
+      if (timer_) set(Pack::download_rate_limit, to_rate(left));
+    });
   }
 
   uint64_t bytes_uploaded() const override { return uploaded_; }
 
  private:
+  struct Joined {
+    std::weak_ptr<Share> share;
+    std::weak_ptr<Membership> member;
+  };
+
+  std::shared_ptr<Share> enrol(Torrent torrent, Joined& joined) {
+    auto member = std::make_shared<Membership>(
+        *session_, static_cast<ConnectionHost&>(*this),
+        [this](lt::add_torrent_params params, std::shared_ptr<Share> share) {
+          being_added_ = std::move(share);
+          lt::error_code error;
+          lt::torrent_handle handle = session_->add_torrent(std::move(params), error);
+          if (error) context_.log(LogLevel::warning, "a torrent cannot be shared: {}", error.message());
+          being_added_.reset();
+          return handle;
+        });
+    auto share = std::make_shared<Share>(std::move(torrent), [weak = std::weak_ptr(member)] {
+      if (const auto alive = weak.lock()) alive->wake();
+    });
+    post([this, member, share] {
+      member->attach(share);
+      member->beat(withholds_);
+      members_.insert(member);
+    });
+    // The wire holds the share for longer than its users do, so theirs is a count of its own.
+    std::shared_ptr<Share> lent(share.get(), [this, member, share](Share*) mutable {
+      share.reset();
+      post([this, gone = std::move(member)] {
+        gone->leave();
+        members_.erase(gone);
+      });
+    });
+    joined = {lent, member};
+    return lent;
+  }
+
   const Context& context() const override { return context_; }
   const Territory& territory() const override { return territory_; }
   void on_uploaded(uint64_t bytes) override { uploaded_ += bytes; }
 
   // libtorrent tries uTP first for every new peer or for none.
   void on_neighbour_found() override {
-    if (!territory_.reaches_internet()) return;
+    if (!territory_.reaches_internet() || !timer_) return;
     if (!utp_resumes_at_) allow_dialling_by_utp(false);
     utp_resumes_at_ = Clock::now() + kTimeToDial;
   }
@@ -279,7 +296,10 @@ class Session final : public Swarm, private ConnectionHost {
     read_alerts(nullptr);
     if (now > interfaces_checked_at_ + kInterfaceCheck) {
       interfaces_checked_at_ = now;
-      if (territory_.refresh()) apply_territory();
+      if (territory_.refresh()) {
+        apply_territory();
+        if (port_ != 0) session_->apply_settings(listen_settings(options_, territory_, port_));
+      }
     }
     if (utp_resumes_at_ && now > *utp_resumes_at_) {
       utp_resumes_at_.reset();
@@ -300,9 +320,9 @@ class Session final : public Swarm, private ConnectionHost {
   std::atomic<uint64_t> uploaded_{0};
 
   std::mutex mutex_;
-  std::map<InfoHash, std::weak_ptr<Share>> joined_;
+  std::map<InfoHash, Joined> joined_;
   std::set<std::shared_ptr<Share>> kept_;
-  uint16_t port_ = 0;
+  std::atomic<uint16_t> port_{0};
 
   Territory territory_;
   UploadAllowance allowance_;

@@ -11,6 +11,10 @@ int to_rate(uint64_t bytes_per_second) {
   return static_cast<int>(std::min<uint64_t>(bytes_per_second, INT_MAX));
 }
 
+std::string format_endpoint(const lt::address& host, uint16_t port) {
+  return fmt::format(fmt::runtime(host.is_v4() ? "{}:{}" : "[{}]:{}"), host.to_string(), port);
+}
+
 Pack session_settings(const PeerOptions& options, const Territory& territory) {
   Pack pack;
   pack.set_str(Pack::listen_interfaces, "");
@@ -64,15 +68,12 @@ Pack session_settings(const PeerOptions& options, const Territory& territory) {
 
 Pack listen_settings(const PeerOptions& options, const Territory& territory, uint16_t port) {
   Pack pack;
-  const std::optional<lt::address>& host = territory.listen_host();
-  if (!host) {
-    pack.set_str(Pack::listen_interfaces, fmt::format("0.0.0.0:{0},[::]:{0}", port));
-  } else {
-    const std::string name = host->to_string();
-    pack.set_str(Pack::listen_interfaces,
-                 host->is_v4() ? fmt::format("{}:{}", name, port) : fmt::format("[{}]:{}", name, port));
-    if (!host->is_unspecified()) pack.set_str(Pack::outgoing_interfaces, name);
-  }
+  std::string endpoints;
+  for (const lt::address& address : territory.listen_addresses())
+    endpoints += fmt::format("{}{}", endpoints.empty() ? "" : ",", format_endpoint(address, port));
+  pack.set_str(Pack::listen_interfaces, endpoints);
+  if (const auto& host = territory.listen_host(); host && !host->is_unspecified())
+    pack.set_str(Pack::outgoing_interfaces, host->to_string());
   pack.set_bool(Pack::enable_lsd, true);
   pack.set_bool(Pack::enable_upnp, options.map_ports && territory.reaches_internet());
   pack.set_bool(Pack::enable_natpmp, options.map_ports && territory.reaches_internet());

@@ -13,6 +13,8 @@ lt::settings_pack session_settings(const PeerOptions& options, const Territory& 
 // Starts listening and discovery on `port`.
 lt::settings_pack listen_settings(const PeerOptions& options, const Territory& territory, uint16_t port);
 
+std::string format_endpoint(const lt::address& host, uint16_t port);
+
 // For the rates in settings, where 0 means no cap.
 int to_rate(uint64_t bytes_per_second);
 

@@ -73,15 +73,25 @@ bool Territory::refresh() {
   std::vector<Range> subnets;
   // A loopback address sends nothing off the machine, whatever else was asked for.
   if (!is_loopback_only()) subnets = named_ranges_;
+  const bool is_everywhere = !host_ || host_->is_unspecified();
+  bool has_tunnel = false;
+  std::vector<lt::address> addresses;
   for (const InterfaceAddress& own : list_interface_addresses()) {
     const auto address = parse_address(own.address);
     if (!address) continue;
     const Range subnet = subnet_of(*address, own.prefix);
     const bool is_named = host_ && subnet.first <= *host_ && *host_ <= subnet.second;
     // The far end of a tunnel is no neighbour, unless the user says so by listening on it.
-    if (is_named || (!own.is_tunnel && (!host_ || host_->is_unspecified()))) subnets.push_back(subnet);
+    if (is_named || (!own.is_tunnel && is_everywhere)) subnets.push_back(subnet);
+    has_tunnel = has_tunnel || own.is_tunnel;
+    const bool needs_zone = address->is_v6() && address->to_v6().is_link_local();
+    if (!own.is_tunnel && !needs_zone && (!host_ || host_->is_v4() == address->is_v4()))
+      addresses.push_back(*address);
   }
-  if (subnets == subnets_) return false;
+  if (!is_everywhere || !has_tunnel || reach_ == Reach::internet)
+    addresses = host_ ? std::vector{*host_} : std::vector<lt::address>{lt::address_v4(), lt::address_v6()};
+  if (subnets == subnets_ && addresses == listen_addresses_) return false;
+  listen_addresses_ = std::move(addresses);
   subnets_ = std::move(subnets);
   lan_ = classify(1, 0);
   return true;

@@ -16,11 +16,13 @@ class Territory {
 
   // Nothing for all interfaces of both families.
   const std::optional<lt::address>& listen_host() const { return host_; }
+  // Local discovery runs wherever the session listens.
+  const std::vector<lt::address>& listen_addresses() const { return listen_addresses_; }
   uint16_t listen_port() const { return port_; }
   bool is_loopback_only() const { return host_ && host_->is_loopback(); }
   bool reaches_internet() const { return reach_ == Reach::internet && !is_loopback_only(); }
 
-  // Looks at the interfaces again. Returns whether their subnets changed.
+  // Looks at the interfaces again. Returns whether that changed anything.
   bool refresh();
   // Returns whether the address is newly banned.
   bool ban(const lt::address& address);
@@ -38,6 +40,7 @@ class Territory {
   uint16_t port_ = 0;
   std::vector<Range> named_ranges_;
   std::vector<Range> subnets_;
+  std::vector<lt::address> listen_addresses_;
   lt::ip_filter lan_;
   std::set<lt::address> banned_;
 };

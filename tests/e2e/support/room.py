@@ -83,7 +83,9 @@ class Room:
 
     def owner(self, subnet=None):
         """A player who installed the newest release without peers. The origin forgets what it sent."""
-        player = self.player(subnet)
+        return self.prepare(self.player(subnet))
+
+    def prepare(self, player):
         self.cdn.limit(None)
         assert player.install().wait() == 0
         self.cdn.limit(SLOW)

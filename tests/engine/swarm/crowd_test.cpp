@@ -159,7 +159,7 @@ TEST_CASE("patience lasts only while peers keep up with the origin") {
   constexpr uint64_t kOriginRate = 10'000'000;
   const Crowd::Outlook seeded{.held = 100};
   const auto seconds_until_doubt = [&](uint64_t peer_rate) {
-    Patience patience(1e9);
+    Patience patience(1e9, 0);
     patience.note_batch(10, kOriginRate, 1s, {});
     int ticks = 0;
     for (; ticks < 6000 && !patience.doubt(seeded).in_holders; ++ticks) {
@@ -174,7 +174,7 @@ TEST_CASE("patience lasts only while peers keep up with the origin") {
 }
 
 TEST_CASE("a claim is honoured for longer where more peers share the link") {
-  Patience patience(1e9);
+  Patience patience(1e9, 0);
   patience.note_batch(1, kPieceSize, 100ms, {});
   patience.note_waiting(2s, {.claimed = 1});
   CHECK(patience.doubt({.claimed = 1, .fetching_peers = 1}).in_claims > 0);
