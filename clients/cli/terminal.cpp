@@ -8,7 +8,6 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds kRedrawInterval{100};
-constexpr milliseconds kRateWindow{3000};
 constexpr unsigned kRedrawsForEachLogLine = 50;
 constexpr size_t kBarWidth = 20;
 
@@ -60,18 +59,15 @@ std::string Terminal::describe_progress() {
   const uint64_t total = context_.progress.total;
   const uint64_t done = std::min<uint64_t>(context_.progress.done, total);
   const Clock::time_point now = Clock::now();
-  if (phase != sampled_phase_ || (!samples_.empty() && done < samples_.back().second)) samples_.clear();
+  if (phase != sampled_phase_) rate_ = {};
   sampled_phase_ = phase;
-  samples_.emplace_back(now, done);
-  while (now - samples_.front().first > kRateWindow) samples_.pop_front();
+  rate_.note(now, done);
   if (total == 0) return std::string(name_of(phase));
 
   std::string line =
       fmt::format("{:<11} [{:<{}}] {} of {}", name_of(phase), std::string(kBarWidth * done / total, '#'),
                   kBarWidth, format_size(done), format_size(total));
-  const auto elapsed =
-      static_cast<uint64_t>(std::chrono::duration_cast<milliseconds>(now - samples_.front().first).count());
-  if (const uint64_t rate = elapsed == 0 ? 0 : (done - samples_.front().second) * 1000 / elapsed) {
+  if (const uint64_t rate = rate_.bytes_per_second(now)) {
     line +=
         fmt::format(", {}/s, {} left", format_size(rate), format_duration((total - done + rate - 1) / rate));
   }

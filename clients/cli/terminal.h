@@ -2,9 +2,9 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <mutex>
 
+#include "clients/cli/rate_estimate.h"
 #include "engine/runtime/context.h"
 
 namespace shoal::cli {
@@ -31,7 +31,7 @@ class Terminal {
   bool finished_ = false;
   bool bar_shown_ = false;
   Phase sampled_phase_ = Phase::idle;
-  std::deque<std::pair<Clock::time_point, uint64_t>> samples_;
+  RateEstimate rate_;
   std::thread watcher_;
 };
 
