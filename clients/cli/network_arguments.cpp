@@ -5,8 +5,12 @@
 namespace shoal::cli {
 namespace {
 
-Credentials ask_for_credentials(const std::string& command, const std::string& url) {
-  const std::string output = read_command_output(command, "SHOAL_URL", url);
+// Long enough for a person to sign in.
+constexpr int kStallTimeoutsForCommand = 8;
+
+Credentials ask_for_credentials(const std::string& command, const std::string& url,
+                                std::chrono::milliseconds patience) {
+  const std::string output = read_command_output(command, "SHOAL_URL", url, patience);
   Credentials credentials;
   for (std::string_view line : split(output, '\n')) {
     line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
@@ -37,9 +41,9 @@ NetworkOptions network_options(const NetworkArguments& arguments) {
   if (arguments.stall_seconds > 0)
     options.stall_timeout = std::chrono::milliseconds(static_cast<int64_t>(arguments.stall_seconds * 1000));
   if (!arguments.auth_command.empty()) {
-    options.authorize = [command = arguments.auth_command](const std::string& url) {
-      return ask_for_credentials(command, url);
-    };
+    options.authorize = [command = arguments.auth_command,
+                         patience = kStallTimeoutsForCommand * options.stall_timeout](
+                            const std::string& url) { return ask_for_credentials(command, url, patience); };
   }
   return options;
 }

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,14 +13,16 @@
 namespace shoal::cli {
 namespace {
 
-std::atomic<std::atomic<bool>*> cancel_flag{nullptr};
+constexpr int kPollMilliseconds = 20;
+
+std::atomic<Context*> signalled_context{nullptr};
 std::atomic<pid_t> running_game{0};
 
 void on_signal(int number) {
   if (const pid_t game = running_game) {
     // The terminal sends Ctrl-C to the game itself. Either way the lease lasts until the game ends.
     if (number != SIGINT) ::kill(game, number);
-  } else if (cancel_flag.load()->exchange(true)) {
+  } else if (signalled_context.load()->cancel_requested.exchange(true)) {
     ::_exit(static_cast<int>(ErrorCode::cancelled));
   }
 }
@@ -52,17 +55,61 @@ class Spawner {
   posix_spawn_file_actions_t actions{};
 };
 
+int exit_code_of(int status) {
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
 int wait_for(pid_t child) {
   int status = 0;
   while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return exit_code_of(status);
+}
+
+// Ends its process, unless that has been seen to end. The process stays in our group, so that it can ask
+// for a password on the terminal.
+class Child {
+ public:
+  explicit Child(pid_t id) : id_(id) {}
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+
+  ~Child() {
+    if (exit_code()) return;
+    ::kill(id_, SIGKILL);
+    wait_for(id_);
+  }
+
+  // Empty while it runs.
+  std::optional<int> exit_code() {
+    int status = 0;
+    if (!code_ && ::waitpid(id_, &status, WNOHANG) != 0) code_ = exit_code_of(status);
+    return code_;
+  }
+
+ private:
+  const pid_t id_;
+  std::optional<int> code_;
+};
+
+// Waits a moment for more. Returns false at the end.
+bool read_more(int descriptor, std::string& text) {
+  pollfd waiting{.fd = descriptor, .events = POLLIN, .revents = 0};
+  if (::poll(&waiting, 1, kPollMilliseconds) <= 0) return true;
+  std::array<char, 4096> buffer{};
+  const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());
+  if (count > 0) text.append(buffer.data(), static_cast<size_t>(count));
+  return count > 0;
+}
+
+void check_cancelled() {
+  if (const Context* context = signalled_context) context->check_cancelled();
 }
 
 }  // namespace
 
 void cancel_on_signals(Context& context) {
-  cancel_flag = &context.cancel_requested;
+  signalled_context = &context;
   struct sigaction action {};
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
@@ -88,29 +135,44 @@ bool errors_go_to_terminal() {
 }
 
 std::string read_command_output(const std::string& command, const std::string& variable,
-                                const std::string& value) {
+                                const std::string& value, std::chrono::milliseconds patience) {
+  check_cancelled();
   std::vector<std::string> environment{variable + "=" + value};
   for (char** inherited = environ; *inherited != nullptr; ++inherited) {
     if (!std::string_view(*inherited).starts_with(variable + "=")) environment.emplace_back(*inherited);
   }
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
+    fail(ErrorCode::unavailable, "cannot run --auth-command: {}; raise the limit on open files",
+         std::generic_category().message(errno));
+  }
   using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
-  Stream from_child(::fdopen(ends[0], "r"), std::fclose);
+  const Stream from_child(::fdopen(ends[0], "r"), std::fclose);
   Stream to_parent(::fdopen(ends[1], "w"), std::fclose);
   if (!from_child || !to_parent) throw std::bad_alloc();
 
   Spawner spawner;
   ::posix_spawn_file_actions_adddup2(&spawner.actions, ends[1], STDOUT_FILENO);
-  const pid_t child = spawner.start({"/bin/sh", "-c", command}, pointers_to(environment).data());
+  Child child(spawner.start({"/bin/sh", "-c", command}, pointers_to(environment).data()));
   to_parent.reset();
-  std::string output(limits::kMetaSize, '\0');
-  output.resize(std::fread(output.data(), 1, output.size(), from_child.get()));
-  from_child.reset();
-  const int code = wait_for(child);
-  if (output.size() == limits::kMetaSize)
-    fail(ErrorCode::usage, "--auth-command printed {} bytes or more; it should print a few headers",
-         output.size());
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  std::string output;
+  for (bool is_open = true; is_open || !child.exit_code();) {
+    check_cancelled();
+    if (std::chrono::steady_clock::now() > deadline) {
+      fail(ErrorCode::unavailable, "--auth-command did not finish in {:g} s; run it by hand to see why",
+           std::chrono::duration<double>(patience).count());
+    }
+    if (!is_open) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    is_open = is_open && read_more(ends[0], output);
+    if (output.size() >= limits::kMetaSize) {
+      fail(ErrorCode::usage, "--auth-command printed {} bytes or more; it should print a few headers",
+           limits::kMetaSize);
+    }
+  }
+  // Ctrl-C reaches the command too, which is then not to blame.
+  check_cancelled();
+  const int code = child.exit_code().value_or(0);
   if (code != 0)
     fail(ErrorCode::usage, "--auth-command ended with exit code {}; run it by hand to see why", code);
   return output;
