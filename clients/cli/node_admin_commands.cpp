@@ -80,6 +80,8 @@ std::string describe_status(const Json& status) {
   for (const Json& title : status.at("titles")) text += describe_title(title);
   if (status.at("titles").empty()) text += "\nIt has no title yet; `shoal node add` gives it one.\n";
   const Json& errors = status.at("errors");
+  if (errors.is_null() && status.at("error_count") != 0)
+    text += "\nIt has had errors; give --token-file to see them.\n";
   if (!errors.empty()) text += "\nThe latest errors:\n";
   for (size_t i = 0; i < std::min(errors.size(), kErrorsShown); ++i)
     text += fmt::format("  {}\n", text_at(errors.at(i), "message"));
@@ -142,23 +144,29 @@ void declare_node_admin_commands(CommandLine& line, const std::shared_ptr<NodeAr
     if (!typed->title.channels.empty()) fail(ErrorCode::usage, "put --channel after the action's name");
     return Json{{"title", typed->title_name}, {"channel", typed->channel}, {"version", typed->version}};
   };
-  const auto add_for_release = [&](const char* name, const char* summary, std::string_view examples) {
+  const auto add_for_fetching = [&](const char* name, const char* summary, std::string_view examples) {
     return add(name, summary, examples, release)
         .text("--channel", typed->channel, "Only this channel (default: the title's own)")
         .text("--version", typed->version, "Only this version (default: what is on offer, now and later)");
+  };
+  const auto add_for_dropping = [&](const char* name, const char* summary, std::string_view examples) {
+    return add(name, summary, examples, release)
+        .text("--channel", typed->channel, "Only this channel (default: all channels)")
+        .text("--version", typed->version,
+              "Only this version (default: all versions, pinned older ones too)");
   };
   constexpr const char* kTitle = "The title's name; may be left out if the node has only one";
 
   add("node status", "Tell what a node holds and serves",
       "--cache cache/\n--node http://10.0.0.2:7462 --json", [](Context&) { return std::nullopt; });
-  add_for_release("node preload", "Fetch a title in the background",
-                  "my-game --cache cache/\nmy-game --channel beta --node 10.0.0.2:7462 --token-file token")
+  add_for_fetching("node preload", "Fetch a title in the background",
+                   "my-game --cache cache/\nmy-game --channel beta --node 10.0.0.2:7462 --token-file token")
       .text("TITLE", typed->title_name, kTitle);
-  add_for_release("node pin", "Preload a title and never evict it", "my-game\nmy-game --version 1.0")
+  add_for_fetching("node pin", "Preload a title and never evict it", "my-game\nmy-game --version 1.0")
       .text("TITLE", typed->title_name, kTitle);
-  add_for_release("node unpin", "Let a title be evicted again", "my-game\nmy-game --version 1.0")
+  add_for_dropping("node unpin", "Let a title be evicted again", "my-game\nmy-game --version 1.0")
       .text("TITLE", typed->title_name, kTitle);
-  add_for_release("node purge", "Delete a title from the cache", "my-game\nmy-game --version 1.0")
+  add_for_dropping("node purge", "Delete a title from the cache", "my-game\nmy-game --version 1.0")
       .required("TITLE", typed->title_name, "The title's name");
   add("node check", "Look for a new release now", "my-game", title).text("TITLE", typed->title_name, kTitle);
 

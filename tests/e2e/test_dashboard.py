@@ -98,6 +98,11 @@ def test_a_dead_uplink_is_a_warning_but_the_node_is_healthy(v1, studio, open_pag
     with refusing_connections() as origin:
         page = open_page("--trust", title_file(studio, origin))
         page.wait_for("#banner", "cannot check 1 title")
+    page.wait_for("#no-errors", "Sign in")
+    assert origin not in page.driver.page_source
+    page.find("[data-action=more]").click()
+    page.give_token(page.node.token)
+    page.wait_for("#more-origins", origin)
     page.wait_for("#errors", origin)
     health = page.node.request("/healthz")
     assert health.status == 200 and "cannot check 1 title" in health.text
@@ -153,6 +158,34 @@ def test_a_title_is_added_given_an_older_version_and_removed(v1, studio, open_pa
     page.wait_for("main", "No titles yet")
 
 
+def test_a_purge_names_the_pins_that_it_takes_and_unpin_reaches_all_channels(v1, studio, nginx, open_page):
+    studio.publish_revision("2")
+    page = open_page("--trust", title_file(studio, nginx.url))
+    page.node.run("pin", "--version", "1")
+    page.node.wait_for_complete("1")
+    page.sign_in()
+
+    def choose(action, channel="", version=""):
+        page.find("[data-action=more]").click()
+        page.find("#more-dialog [name=channel]").send_keys(channel)
+        page.find("#more-dialog [name=version]").send_keys(version)
+        page.find(f"#more-dialog [value={action}]").click()
+
+    def question(**choice):
+        choose("purge", **choice)
+        text = page.find("#confirm-text").text
+        page.find("#confirm-dialog [data-cancel]").click()
+        return text
+
+    assert "all versions on stable from the cache. Pinned, and deleted too: 1 (stable)." in question(
+        channel="stable")
+    assert "Pinned" not in question(version="2")
+    page.node.run("pin")
+    choose("unpin")
+    page.wait_for("#toast", "Unpinned")
+    assert not any(release["pinned"] for release in page.node.title()["releases"])
+
+
 @pytest.mark.parametrize("width, scheme", [(1280, "light"), (360, "dark")])
 def test_hostile_names_stay_text_and_all_is_legible(studio, open_page, width, scheme):
     version = HOSTILE + "W" * 60
@@ -162,6 +195,7 @@ def test_hostile_names_stay_text_and_all_is_legible(studio, open_page, width, sc
                          "--channel", "stable", "--channel", "absent")
         emulate(page.driver, width, 800, scheme)
         page.wait_for("#titles", "Complete")
+        page.sign_in()
         page.wait_for("#errors", HOSTILE)
     assert page.find("[data-part=name]").text == HOSTILE
     assert page.find("[data-part=version]").text == version
@@ -170,7 +204,6 @@ def test_hostile_names_stay_text_and_all_is_legible(studio, open_page, width, sc
     controls = page.driver.find_elements(By.CSS_SELECTOR, "main button, [role=progressbar]")
     assert all(control.accessible_name for control in controls)
 
-    page.sign_in()
     page.find("[data-action=purge]").click()
     page.wait_for("#confirm-heading", HOSTILE)
     page.find("#confirm").click()

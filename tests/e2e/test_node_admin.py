@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import time
 import urllib.request
 from pathlib import Path
 from urllib.parse import quote, urlsplit
@@ -11,6 +12,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 from tests.e2e.support.admin import HOSTILE, AdministeredNode, title_file
+from tests.e2e.support.nodes import largest_object, url_of
 from tests.e2e.support.processes import background, program, refusing_connections
 from tests.e2e.support.roles import Studio
 from tests.harness.process import wait_until
@@ -64,6 +66,35 @@ def test_the_commands_preload_pin_and_purge(v1, studio, game, nginx, start_node)
     assert "no node runs" in node.run("status", expect=4).json["error"]
 
 
+def test_visitors_share_one_status_a_second(node, studio):
+    def hits():
+        metric = re.search(r"(?m)^shoal_node_hits_total (\d+)", node.request("/metrics").text)[1]
+        return {int(metric), node.visitors_status()["traffic"]["hits"]}
+
+    path, seen, started = url_of(largest_object(studio)), set(), time.monotonic()
+    for _ in range(50):
+        assert node.request(path, headers={"Range": "bytes=0-0"}, method="HEAD").status < 300
+        seen |= hits()
+    assert len(seen) <= 3 + 2 * (time.monotonic() - started)
+    wait_until(lambda: min(hits()) >= 50, "the next status")
+
+
+def test_a_change_shows_as_soon_as_it_is_answered(v1, studio, start_node):
+    node = start_node()
+    name = node.run("add", title_file(studio), "--origin", studio.repository).json["title"]
+    assert name in node.request("/.well-known/shoal-node").text.splitlines()
+    for action in ("pin", "unpin") * 3:
+        node.run(action)
+        assert node.visitors_status()["titles"][0]["pinned"] == (action == "pin")
+    node.run("remove", name)
+    assert node.visitors_status()["titles"] == []
+
+
+def test_the_help_says_what_an_omitted_version_means(shoal):
+    for action, meaning in {"pin": "on offer", "unpin": "all versions", "purge": "all versions"}.items():
+        assert meaning in subprocess.check_output([shoal.binary, "node", action, "--help"], text=True)
+
+
 def test_an_added_title_stays_until_it_is_removed(v1, shoal, studio, game, start_node, tmp_path):
     shoal.run("export", studio.repository, "usb")
     node = start_node()
@@ -111,7 +142,7 @@ def test_changes_need_the_token(node, shoal, tmp_path):
     shoal.run("node", "purge", name, "--node", node.url, expect=2)
     shoal.run("node", "purge", name, "--node", node.url, "--token-file", "wrong", expect=3)
     assert node.title()["releases"][0]["state"] == "complete"
-    assert node.status()["clients"]["latest"] is None
+    assert node.visitors_status()["clients"]["latest"] is None
 
     assert "restart the node" in node.run("remove", name, expect=2).json["error"]
     node.kill()
@@ -170,6 +201,21 @@ def test_credentials_reach_the_origin_and_nobody_else(v1, studio, start_nginx, s
              "X-Key: header-secret")
     node.wait_for_complete("1")
     assert "-secret" not in node.run("status").stdout + node.request("/metrics").text + node.log
+
+
+def test_only_an_admin_sees_origins_and_errors(v1, studio, start_node):
+    with refusing_connections() as origin:
+        node = start_node("--trust", title_file(studio), "--origin", f"{origin}/path-secret")
+        wait_until(lambda: node.title()["channels"][0]["error"] and node.status()["errors"], "an error")
+        for shown in (node.title()["origins"], node.title()["channels"], node.status()["errors"]):
+            assert "path-secret" in str(shown)
+        assert node.visitors_status()["titles"][0]["channels"][0]["error"]
+        assert "path-secret" not in node.request("/api/status").text
+        for path in ("/metrics", "/healthz", "/.well-known/shoal-node"):
+            reply = node.request(path, headers={"Host": "node.venue.example"})
+            assert reply.status == 200 and "path-secret" not in reply.text
+    text = subprocess.check_output([node.shoal.binary, "node", "status", "--node", node.url], text=True)
+    assert "give --token-file" in text
 
 
 def test_prometheus_reads_hostile_names_as_they_are(studio, start_node, tmp_path):

@@ -1,5 +1,7 @@
 #include "engine/node/admin/admin_site.h"
 
+#include <utility>
+
 #include "engine/discovery/beacon.h"
 #include "engine/node/admin/access.h"
 #include "engine/node/admin/admin_folder.h"
@@ -68,7 +70,20 @@ AdminSite::AdminSite(Context& context, Node& node, const Path& cache, std::strin
     : context_(context),
       node_(node),
       token_(std::move(token)),
-      added_(context, node, added_titles_folder(cache)) {}
+      added_(context, node, added_titles_folder(cache)) {
+  take_snapshot();
+}
+
+void AdminSite::take_snapshot() {
+  auto taken = std::make_shared<const Snapshot>(Snapshot{node_.status(), added_.names()});
+  const std::lock_guard lock(mutex_);
+  snapshot_.swap(taken);
+}
+
+std::shared_ptr<const AdminSite::Snapshot> AdminSite::snapshot() {
+  const std::lock_guard lock(mutex_);
+  return snapshot_;
+}
 
 httpd::Response AdminSite::respond(const httpd::Request& request, const httpd::Server& server) {
   std::optional<httpd::Response> own = route(request, server);
@@ -87,9 +102,9 @@ std::optional<httpd::Response> AdminSite::route(const httpd::Request& request, c
   }
   if (path == "/") return file_of_dashboard("index.html");
   if (path.starts_with(kFiles)) return file_of_dashboard(path.substr(kFiles.size()));
-  if (path == discovery::kIdentityPath) return greeting(node_.status());
-  if (path == "/healthz") return health(node_.status());
-  if (path == "/metrics") return metrics_response(node_.status(), server.stats());
+  if (path == discovery::kIdentityPath) return greeting(snapshot()->status);
+  if (path == "/healthz") return health(snapshot()->status);
+  if (path == "/metrics") return metrics_response(snapshot()->status, server.stats());
   return std::nullopt;
 }
 
@@ -103,8 +118,9 @@ httpd::Response AdminSite::respond_to_api(const httpd::Request& request, std::st
     return refusal(401, ErrorCode::untrusted, "give the admin token, or reach the node by its IP address");
   if (request.method != "POST") {
     if (name != "status") return refusal(404, ErrorCode::usage, "GET /api/status, or POST a change");
-    return json_response(
-        200, format_status(node_.status(), throughput_.rates(), added_.names(), access == Access::admin));
+    const auto latest = snapshot();
+    return json_response(200, format_status(latest->status, throughput_.rates(), latest->added_titles,
+                                            access == Access::admin));
   }
   if (access != Access::admin) return refusal(401, ErrorCode::untrusted, "a change needs the admin token");
 
@@ -120,25 +136,34 @@ void AdminSite::apply_changes() {
   while (!context_.cancel_requested) {
     std::unique_lock lock(mutex_);
     if (!change_queued_.wait_for(lock, kTick, [&] { return !changes_.empty(); })) continue;
-    const Change change = std::move(changes_.front());
+    Change change = std::move(changes_.front());
     changes_.pop_front();
     lock.unlock();
     httpd::Response response;
     try {
-      response = json_response(200, apply_change(context_, node_, added_, change.action, change.request));
+      response = json_response(
+          200, apply_change(context_, node_, snapshot()->status, added_, change.action, change.request));
     } catch (const Error& error) {
       response = json_response(error.code() == ErrorCode::disk ? 500 : 400, format_failure(error));
     }
-    change.reply.send(guarded(std::move(response)));
+    lock.lock();
+    answers_.push_back({std::move(change.reply), guarded(std::move(response))});
+    answer_queued_.notify_one();
   }
 }
 
-void AdminSite::sample_throughput() {
+void AdminSite::sample_status() {
   for (auto due = Throughput::Clock::now() + Throughput::kInterval; !context_.cancel_requested;) {
-    std::this_thread::sleep_for(kTick);
+    std::unique_lock lock(mutex_);
+    answer_queued_.wait_for(lock, kTick, [&] { return !answers_.empty(); });
+    std::vector<Answer> answers = std::exchange(answers_, {});
+    lock.unlock();
     const auto now = Throughput::Clock::now();
+    if (now < due && answers.empty()) continue;
+    take_snapshot();
+    for (Answer& answer : answers) answer.reply.send(std::move(answer.response));
     if (now < due) continue;
-    throughput_.sample(node_.status().traffic);
+    throughput_.sample(snapshot()->status.traffic);
     // After a stall it goes on from now, rather than catch up in a burst.
     due = (now - due > Throughput::kInterval / 2 ? now : due) + Throughput::kInterval;
   }

@@ -20,12 +20,13 @@ class AdminSite {
   // Gives the node its added titles.
   AdminSite(Context& context, Node& node, const Path& cache, std::string token);
 
-  // Answers for the node too. It never waits for a change; those are left to apply_changes().
+  // Answers for the node too. It never waits for a change or works out a status; those are left to the two
+  // calls below.
   httpd::Response respond(const httpd::Request& request, const httpd::Server& server);
 
   // Each runs until context.cancel_requested is set, on a thread that the owner lends.
   void apply_changes();
-  void sample_throughput();
+  void sample_status();
 
  private:
   struct Change {
@@ -33,6 +34,21 @@ class AdminSite {
     std::string request;
     httpd::LateReply reply;
   };
+
+  // The reply to a change, which waits for a snapshot that shows the change.
+  struct Answer {
+    httpd::LateReply reply;
+    httpd::Response response;
+  };
+
+  // Node::status() takes long for a large title, and anyone on the LAN may ask at any rate.
+  struct Snapshot {
+    NodeStatus status;
+    std::set<std::string> added_titles;
+  };
+
+  void take_snapshot();
+  std::shared_ptr<const Snapshot> snapshot();
 
   std::optional<httpd::Response> route(const httpd::Request& request, const httpd::Server& server);
   httpd::Response respond_to_api(const httpd::Request& request, std::string_view name);
@@ -45,6 +61,9 @@ class AdminSite {
   std::mutex mutex_;
   std::condition_variable change_queued_;
   std::deque<Change> changes_;
+  std::condition_variable answer_queued_;
+  std::vector<Answer> answers_;
+  std::shared_ptr<const Snapshot> snapshot_;
 };
 
 }  // namespace shoal::admin

@@ -72,7 +72,7 @@ void serve_node(Context& context, const NodeServerOptions& options,
   std::vector<std::function<void()>> jobs(context.threads, [&] { server.run(context.cancel_requested); });
   jobs.emplace_back([&] { node.run(); });
   jobs.emplace_back([&] { site.apply_changes(); });
-  jobs.emplace_back([&] { site.sample_throughput(); });
+  jobs.emplace_back([&] { site.sample_status(); });
   std::optional<discovery::Responder> responder;
   if (options.discovery) {
     const std::string& address = options.discovery_address;

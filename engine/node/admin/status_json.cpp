@@ -26,12 +26,13 @@ Json describe_traffic(const Traffic& traffic) {
           {"misses", traffic.misses}};
 }
 
-Json describe_channel(const ChannelStatus& channel) {
+Json describe_channel(const ChannelStatus& channel, bool for_admin) {
+  const std::string error = for_admin ? channel.error : "it cannot be checked; the admin token shows why";
   return {{"name", channel.name},
           {"version", channel.version.empty() ? Json() : Json(channel.version)},
           {"sequence", channel.sequence},
           {"checked_at", channel.checked_at},
-          {"error", channel.error.empty() ? Json() : Json(channel.error)}};
+          {"error", channel.error.empty() ? Json() : Json(error)}};
 }
 
 Json describe_release(const ReleaseStatus& release) {
@@ -47,15 +48,16 @@ Json describe_release(const ReleaseStatus& release) {
           {"cached_bytes", release.cached_bytes}};
 }
 
-Json describe_title(const TitleStatus& title, bool is_removable) {
+Json describe_title(const TitleStatus& title, bool is_removable, bool for_admin) {
+  const auto describe = [&](const ChannelStatus& channel) { return describe_channel(channel, for_admin); };
   return {{"name", title.name},
-          {"origins", title.upstreams},
+          {"origins", for_admin ? Json(title.upstreams) : Json()},
           {"pinned", title.pinned},
           {"removable", is_removable},
           {"cached_bytes", title.cached_bytes},
           {"cached_objects", title.cached_objects},
           {"traffic", describe_traffic(title.traffic)},
-          {"channels", list_of(title.channels, describe_channel)},
+          {"channels", list_of(title.channels, describe)},
           {"releases", list_of(title.releases, describe_release)}};
 }
 
@@ -93,7 +95,7 @@ std::string format_status(const NodeStatus& status, const Rates& rates,
   traffic["lan_rate"] = rates.lan.back();
   const auto latest = std::span(status.clients).first(std::min(status.clients.size(), kClientsListed));
   const Json titles = list_of(status.titles, [&](const TitleStatus& title) {
-    return describe_title(title, added_titles.contains(title.name));
+    return describe_title(title, added_titles.contains(title.name), for_admin);
   });
   return to_text({{"ok", true},
                   {"now", now},
@@ -108,7 +110,7 @@ std::string format_status(const NodeStatus& status, const Rates& rates,
                     {"seen", status.clients.size()},
                     {"latest", for_admin ? list_of(latest, describe_client) : Json()}}},
                   {"error_count", status.error_count},
-                  {"errors", list_of(status.errors, describe_error)},
+                  {"errors", for_admin ? list_of(status.errors, describe_error) : Json()},
                   {"history", {{"uplink", rates.uplink}, {"lan", rates.lan}}}});
 }
 

@@ -4,6 +4,7 @@ import http.client
 import json
 import subprocess
 from contextlib import closing
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from tests.e2e.support.processes import HANG_SECONDS
@@ -63,7 +64,8 @@ class AdministeredNode:
 
     @property
     def token(self):
-        return (self.cache / "admin/token").read_text().strip()
+        """From the node's view of the disk, which may have mounts of its own."""
+        return Path(f"/proc/{self._process.pid}/root{self.cache}/admin/token").read_text().strip()
 
     def run(self, action, *arguments, **options):
         return self.shoal.run("node", action, *arguments, "--cache", self.cache, **options)
@@ -77,6 +79,12 @@ class AdministeredNode:
             return reply
 
     def status(self):
+        """As of now, and as an admin sees it."""
+        headers = {"Authorization": f"Bearer {self.token}"}
+        assert self.request("/api/refresh", "{}", headers).status == 200
+        return json.loads(self.request("/api/status", headers=headers).text)
+
+    def visitors_status(self):
         return json.loads(self.request("/api/status").text)
 
     def title(self):

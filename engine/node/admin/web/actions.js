@@ -50,33 +50,53 @@ async function change(action, fields) {
   document.dispatchEvent(new Event("changed"));
 }
 
-function confirm(action, choice) {
+// As it is now and as an admin sees it, which the page's last status may not be.
+async function readTitle(name) {
+  const title = (await ask("status")).titles.find((it) => it.name === name);
+  if (!title) throw new Error("the node no longer has this title");
+  return title;
+}
+
+async function describePurge({ title, channel, version }) {
+  const isChosen = (it) => (!channel || it.channel === channel.toLowerCase()) && (!version || it.version === version);
+  const pinned = (await readTitle(title)).releases.filter((it) => it.pinned && isChosen(it));
+  const versions = version ? `version ${version}` : "all versions";
+  return [
+    `This deletes ${versions} on ${channel || "all channels"} from the cache.`,
+    pinned.length > 0 && `Pinned, and deleted too: ${pinned.map((it) => `${it.version} (${it.channel})`).join(", ")}.`,
+    "The next player to ask fetches it over the uplink again.",
+  ].filter(Boolean).join(" ");
+}
+
+async function confirm(action, choice) {
   const verb = action === "purge" ? "Purge" : "Remove";
   const what = [choice.title, choice.channel, choice.version].filter(Boolean).join(" ");
   setText(byId("confirm-heading"), `${verb} ${what}?`);
   setText(byId("confirm"), verb);
   setText(
     byId("confirm-text"),
-    action === "purge"
-      ? "This drops its pins and deletes it from the cache. The next player to ask fetches it over the uplink again."
-      : "The node stops serving it. What is cached stays until it is evicted.",
+    action === "purge" ? await describePurge(choice) : "The node stops serving it. What is cached stays until it is evicted.",
   );
-  return runDialog("confirm-dialog", () => change(action, choice));
+  await runDialog("confirm-dialog", () => change(action, choice));
 }
+
+const showFailure = (error) => void toast(sentence(error.message));
 
 export async function act(action, choice) {
   if (!(await requireToken())) return;
-  if (action === "purge" || action === "remove") await confirm(action, choice);
-  else await change(action, choice).catch((error) => toast(sentence(error.message)));
+  const needsConfirmation = action === "purge" || action === "remove";
+  await (needsConfirmation ? confirm : change)(action, choice).catch(showFailure);
 }
 
-export async function showMore(title) {
+export async function showMore(name) {
   if (!(await requireToken())) return;
+  const title = await readTitle(name).catch(showFailure);
+  if (!title) return;
   setText(byId("more-heading"), title.name);
   setText(byId("more-origins"), `From ${title.origins.join(", ")}`);
   byId("more-remove").hidden = !title.removable;
+  byId("more-channels").replaceChildren(...title.channels.map((channel) => new Option(channel.name)));
   byId("more-versions").replaceChildren(...title.releases.map((release) => new Option(release.version)));
-  byId("more-dialog").querySelector("[name=channel]").value = title.channels[0]?.name ?? "";
   let next;
   await runDialog("more-dialog", (fields, action) => {
     const release = { channel: fields.channel.value.trim(), version: fields.version.value };

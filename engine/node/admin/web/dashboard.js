@@ -63,8 +63,9 @@ function showClients({ clients, now }) {
 }
 
 function showErrors({ errors, error_count, now }) {
-  showList(byId("errors"), "row", errors, (error) => `${error.title}\n${error.message}`, (row, error) =>
+  showList(byId("errors"), "row", errors ?? [], (error) => `${error.title}\n${error.message}`, (row, error) =>
     fillRow(row, error.message, error.count > 1 ? `×${count(error.count)}` : "", error.title, ago(now - error.at)));
+  setText(byId("no-errors"), error_count === 0 ? "None since the node started." : "Sign in to see them.");
   setText(byId("error-count"), error_count ? `${count(error_count)} in all` : "");
 }
 

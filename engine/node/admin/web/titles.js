@@ -53,7 +53,7 @@ function fillTitle(item, title, now) {
   for (const button of item.querySelectorAll("[data-action]")) {
     const action = button.dataset.action;
     button.setAttribute("aria-label", `${button.textContent}: ${title.name}`);
-    button.onclick = () => (action === "more" ? showMore(title) : act(action, { title: title.name }));
+    button.onclick = () => (action === "more" ? showMore(title.name) : act(action, { title: title.name }));
   }
 }
 
