@@ -105,6 +105,11 @@ bool ObjectCache::touch(const Hash& id, uint32_t owner) {
   return use(id, owner).has_value();
 }
 
+bool ObjectCache::contains(const Hash& id) {
+  if (!is_reconciled_ && !find(id)) catch_error(ErrorCode::disk, [&] { settle(id); });
+  return find(id).has_value();
+}
+
 void ObjectCache::claim(std::span<const ObjectRef> objects, uint32_t owner) {
   for (const ObjectRef& object : objects) {
     if (!is_reconciled_) settle(object.id);
@@ -243,6 +248,7 @@ CacheUsage ObjectCache::usage() const {
   usage.used = ledger_.used_room();
   usage.pinned = ledger_.pinned_room();
   usage.objects = ledger_.object_count();
+  usage.generation = ledger_.generation();
   return usage;
 }
 

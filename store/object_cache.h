@@ -24,6 +24,7 @@ struct CacheUsage {
   uint64_t evicted = 0;
   uint64_t checked = 0;
   uint64_t damaged = 0;
+  uint64_t generation = 0;  // changes whenever an object comes or goes
 };
 
 // Every call is thread-safe and throws `disk` if the disk fails. An `owner` stands for a title, and is not 0.
@@ -67,6 +68,8 @@ class ObjectCache {
   bool touch(const Hash& id, uint32_t owner);
   // Gives those that have no owner this one.
   void claim(std::span<const ObjectRef> objects, uint32_t owner);
+  // Looks at the disk too, until the index is known to be right.
+  bool contains(const Hash& id);
   // 0 if it is not cached.
   uint64_t size_of(const Hash& id) const { return find(id).value_or(CachedObject{}).size; }
   uint64_t cached_bytes(std::span<const ObjectRef> objects) const;
@@ -87,7 +90,8 @@ class ObjectCache {
   std::optional<std::pair<Hash, CachedObject>> next_after(const Hash& id) const;
 
   // One thread at a time calls these two. The first keeps the whole drafts that a kill left, makes the index
-  // agree with the files and evicts down to the budget; the cache serves meanwhile.
+  // agree with the files and evicts down to the budget; the cache serves meanwhile. It does all that it can
+  // before it throws.
   void reconcile(const std::atomic<bool>& stop);
   void save_index();
 

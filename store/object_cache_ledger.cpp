@@ -33,6 +33,7 @@ void CacheLedger::count(const Hash& id, const CachedObject& object, uint64_t sig
 
 void CacheLedger::set(const Hash& id, const std::optional<CachedObject>& object) {
   const std::optional<CachedObject> before = index_.find(id);
+  if (before.has_value() != object.has_value()) ++generation_;
   if (before) count(id, *before, kSubtract);
   if (object) {
     count(id, *object, kAdd);

@@ -40,6 +40,7 @@ class CacheLedger {
   uint64_t used_room() const { return used_room_; }
   uint64_t pinned_room() const { return pinned_room_; }
   uint64_t object_count() const { return object_count_; }
+  uint64_t generation() const { return generation_; }
   CacheTotal total_of(uint32_t owner) const;
 
  private:
@@ -53,6 +54,7 @@ class CacheLedger {
   uint64_t used_room_ = 0;
   uint64_t pinned_room_ = 0;
   uint64_t object_count_ = 0;
+  uint64_t generation_ = 0;
   std::unordered_map<uint32_t, CacheTotal> totals_;
   std::unordered_map<uint32_t, std::vector<Hash>> pins_;
   std::unordered_map<Hash, unsigned> pin_counts_;

@@ -61,15 +61,18 @@ void ObjectCache::choose_budget() {
 }
 
 void ObjectCache::reconcile(const std::atomic<bool>& stop) {
-  recover_drafts(stop);
+  std::optional<Error> failure = catch_error(ErrorCode::disk, [&] { recover_drafts(stop); });
   for (unsigned first_byte = 0; first_byte <= 0xff; ++first_byte) {
     if (stop) return;
-    reconcile_folder(static_cast<uint8_t>(first_byte));
+    const auto error =
+        catch_error(ErrorCode::disk, [&] { reconcile_folder(static_cast<uint8_t>(first_byte)); });
+    if (!failure) failure = error;
   }
   is_reconciled_ = true;
   const std::lock_guard changing(changing_);
   choose_budget();
   evict_for(0);
+  if (failure) throw Error(*failure);
 }
 
 void ObjectCache::recover_drafts(const std::atomic<bool>& stop) {

@@ -18,9 +18,12 @@ struct ReleaseWish {
 struct KnownRelease {
   std::string channel;  // that the node found it in
   Offer offer;
-  std::vector<ObjectRef> objects;  // empty until they have been listed
+  std::vector<ObjectRef> objects;  // the layout first; empty until they have been listed
   bool purged = false;
   Extent patch_objects;  // the positions in `objects` that a new install does without
+
+  // If not, `objects` may be those of an earlier layout.
+  bool is_listed() const { return !objects.empty() && objects.front() == offer.layout; }
 };
 
 struct EarlierChannel {

@@ -5,7 +5,7 @@
 
 #include "engine/discovery/beacon.h"
 #include "engine/discovery/local_network.h"
-#include "engine/discovery/small_request.h"
+#include "engine/sources/http/small_request.h"
 #include "protocol/hash.h"
 
 namespace shoal {

@@ -9,11 +9,6 @@ constexpr size_t kLongestError = 1000;
 
 }  // namespace
 
-int64_t seconds_since_1970() {
-  using namespace std::chrono;
-  return duration_cast<seconds>(system_clock::now().time_since_epoch()).count();
-}
-
 void Meter::add(uint64_t Traffic::*counter, uint64_t amount) {
   for (Meter* meter = this; meter != nullptr; meter = meter->whole_) {
     const std::lock_guard lock(meter->mutex_);

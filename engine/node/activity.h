@@ -7,10 +7,9 @@
 
 #include "engine/node/node_status.h"
 #include "engine/runtime/context.h"
+#include "engine/sources/clock.h"
 
 namespace shoal::caching {
-
-int64_t seconds_since_1970();
 
 // Running totals, which also count towards a larger whole.
 class Meter {

@@ -39,8 +39,8 @@ class Node {
   // Returns the name that the title has in status(). Throws `usage` for a malformed or missing upstream, or a
   // name that is taken. The node does not remember options: add the title again after a restart.
   std::string add_title(const TitleOptions& title);
-  // Stops serving it. Its objects lose their pins and stay until they are evicted; purge it first to free
-  // them.
+  // Stops serving it, and forgets its pins, preloads and purges. Its objects stay until they are evicted;
+  // purge it first to free them.
   void remove_title(const std::string& title);
 
   // These four last across restarts. A version that the channel's history lacks is reported in status().

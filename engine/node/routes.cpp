@@ -129,10 +129,11 @@ Routes::Answer Routes::serve_signed_file(Call& call, const std::shared_ptr<Title
                                          const std::string& path) {
   const std::optional<std::string> channel = parse_channel_path(path);
   std::optional<Bytes> file = title->state().signed_file(path);
+  title->end_searches();
   // Key sets are looked for with each channel, which a client asks for first.
   const bool may_be_news = channel || !title->state().has_keys();
   if (may_be_news && !std::exchange(call.waited_for_file, true)) {
-    if (channel && !file) title->state().look_for(*channel);
+    if (channel && !file && !title->state().look_for(*channel)) return refusal_response(Refusal::Kind::busy);
     const auto now = call.asked_at = SteadyClock::now();
     call.filled = title->surroundings.filled;
     title->hurry(now);

@@ -3,15 +3,15 @@
 #include "engine/node/fill/folder_filler.h"
 #include "engine/node/follow/seeding.h"
 #include "engine/runtime/parallel.h"
-#include "protocol/limits.h"
 
 namespace shoal::caching {
 namespace {
 
 constexpr size_t kShownDigits = 8;
-// The node tries again by itself, so its admin and its players are better served by hearing of an outage
-// soon.
-constexpr std::chrono::seconds kOutagePatience{3};
+// Counting a large release takes a while, so one that is of no more interest is counted seldom.
+constexpr size_t kManyObjects = 500;
+constexpr std::chrono::seconds kLongestLag{20};
+constexpr size_t kMostCounts = 1024;
 
 Surroundings& named(Surroundings& title, const std::string& name) {
   title.rename(name);
@@ -24,23 +24,6 @@ Hash identity_of(const TitleOptions& options) {
   const KeySet& trust = options.title_file.trust;
   if (trust.root_keys.empty()) fail(ErrorCode::usage, "a title needs a title file or a public key");
   return trust.title.empty() ? trust.root_keys.front().id() : sha256(as_bytes(trust.title));
-}
-
-Title::Upstreams::Upstreams(const TitleOptions& options) : network(options.network) {
-  network.node.clear();
-  network.bytes_per_second = 0;
-  network.outage_patience = kOutagePatience;
-  std::vector<std::string> all = options.upstreams;
-  all.insert(all.end(), options.title_file.urls.begin(), options.title_file.urls.end());
-  if (all.empty() || all.size() > 2 * limits::kMirrors) {
-    fail(ErrorCode::usage, "a title needs 1 to {} upstreams; give a URL or a repository folder",
-         2 * limits::kMirrors);
-  }
-  // A malformed one is refused when its follower is made.
-  for (const std::string& location : all) {
-    (is_url(location) ? locations : folders).push_back(location);
-    if (std::optional<Url> url = Url::parse(location)) urls.push_back(std::move(*url));
-  }
 }
 
 Title::Title(Commons& node, const TitleOptions& options)
@@ -96,6 +79,10 @@ bool Title::has_looked(SteadyClock::time_point since, bool skips_cut_off) const 
   });
 }
 
+void Title::end_searches() {
+  state_.end_searches([this](SteadyClock::time_point since) { return has_looked(since); });
+}
+
 bool Title::is_cut_off() const {
   return std::ranges::all_of(followers_, &Follower::is_cut_off);
 }
@@ -121,6 +108,21 @@ uint64_t Title::purge(const ReleaseWish& choice) {
   // On a full disk, there may be room for the record only now.
   state_.take({});
   return freed;
+}
+
+uint64_t Title::cached_bytes(const KnownRelease& release, bool may_lag) const {
+  if (release.objects.empty()) return 0;
+  const ObjectCache& cache = surroundings.node.cache;
+  const uint64_t generation = cache.usage().generation;
+  const auto now = SteadyClock::now();
+  const std::lock_guard lock(counting_);
+  if (counts_.size() > kMostCounts) counts_.clear();
+  const auto [known, is_new] = counts_.try_emplace(release.objects.front().id);
+  Count& count = known->second;
+  const bool lags = may_lag && release.objects.size() > kManyObjects && now < count.at + kLongestLag;
+  if (is_new || (count.generation != generation && !lags))
+    count = {generation, now, cache.cached_bytes(release.objects)};
+  return count.bytes;
 }
 
 TitleStatus Title::status() const {
@@ -153,11 +155,12 @@ TitleStatus Title::status() const {
   }
 
   for (const KnownRelease& known : policy.releases()) {
-    ReleaseStatus release{.version = printable(known.offer.version),
-                          .channel = known.channel,
-                          .current = policy.is_current(known),
-                          .pinned = policy.is_pinned(known),
-                          .cached_bytes = cache.cached_bytes(known.objects)};
+    ReleaseStatus release{
+        .version = printable(known.offer.version),
+        .channel = known.channel,
+        .current = policy.is_current(known),
+        .pinned = policy.is_pinned(known),
+        .cached_bytes = cached_bytes(known, !policy.is_current(known) && !policy.is_wanted(known))};
     for (const ObjectRef& object : known.objects) release.total_bytes += object.size;
     release.preloading = policy.is_wanted(known) && !release.is_complete() &&
                          (release.pinned || !preloader_.has_fetched(known));

@@ -4,6 +4,7 @@
 #include "engine/node/fill/web_filler.h"
 #include "engine/node/follow/follower.h"
 #include "engine/node/follow/preloader.h"
+#include "engine/node/upstreams.h"
 
 namespace shoal::caching {
 
@@ -32,6 +33,7 @@ class Title {
   // Whether that is done, or with `skips_cut_off` done as far as upstreams were answering.
   bool has_looked(SteadyClock::time_point since, bool skips_cut_off = false) const;
   bool is_cut_off() const;
+  void end_searches();
   // As Follower's, for any upstream.
   bool can_supply(const std::string& channel, SteadyClock::time_point since) const;
 
@@ -40,13 +42,13 @@ class Title {
   TitleStatus status() const;
 
  private:
-  struct Upstreams {
-    explicit Upstreams(const TitleOptions& options);
-    std::vector<std::string> folders;
-    std::vector<std::string> locations;  // of `urls`
-    std::vector<Url> urls;
-    NetworkOptions network;
+  struct Count {
+    uint64_t generation = 0;
+    SteadyClock::time_point at;
+    uint64_t bytes = 0;
   };
+
+  uint64_t cached_bytes(const KnownRelease& release, bool may_lag) const;
 
   const Upstreams upstreams_;
   TitleState state_;
@@ -54,6 +56,8 @@ class Title {
   Fills fills_;
   WebFiller web_;
   Preloader preloader_;
+  mutable std::mutex counting_;
+  mutable std::map<Hash, Count> counts_;  // by layout
 };
 
 }  // namespace shoal::caching

@@ -70,6 +70,7 @@ class NodeFirst final : public Source {
     bool returns_to_node = false;
     PartOptions at_origin = options;
     at_origin.is_moot = [&] {
+      node_->compare_with_origin(origin_->bytes_received());
       returns_to_node = !node_answered && node_->is_ready();
       return returns_to_node || (options.is_moot && options.is_moot());
     };

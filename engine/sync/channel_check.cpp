@@ -1,5 +1,6 @@
 #include "engine/sync/channel_check.h"
 
+#include "engine/sources/clock.h"
 #include "engine/sources/open_source.h"
 #include "protocol/limits.h"
 #include "protocol/signed_document.h"
@@ -8,11 +9,6 @@ namespace shoal {
 namespace {
 
 constexpr int64_t kSecondsBetweenKeyChecks = 24 * 60 * 60;
-
-int64_t seconds_now() {
-  return std::chrono::duration_cast<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch())
-      .count();
-}
 
 class ChannelCheck {
  public:
@@ -27,7 +23,7 @@ class ChannelCheck {
       unchanged = std::ranges::equal(SignedDocument::parse(bytes).unverified_payload(), seen());
       file = to_bytes(bytes);
     });
-    const int64_t now = seconds_now();
+    const int64_t now = seconds_since_1970();
     if (unchanged && !seen().empty() && std::abs(now - state_.keys_checked_at) < kSecondsBetweenKeyChecks)
       return;
 

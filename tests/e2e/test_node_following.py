@@ -7,7 +7,7 @@ import pytest
 
 from tests.e2e.support.admin import HOSTILE, title_file
 from tests.e2e.support.faulty_server import Gate, no_fault
-from tests.e2e.support.files import MIB, sprinkle
+from tests.e2e.support.files import KIB, MIB, noise, sprinkle
 from tests.e2e.support.nodes import PATIENT, Event, largest_object, url_of
 from tests.e2e.support.processes import background, refusing_connections
 from tests.e2e.support.roles import Studio
@@ -120,6 +120,58 @@ def test_a_channel_is_followed_once_a_player_asks_for_it(v1, studio, game, nginx
     assert game.install(node.url, "--channel", "beta").json["version"] == "2"
     event.game().install(node.url, "--channel", "gamma", expect=8)
     assert [channel["name"] for channel in node.title()["channels"]] == ["beta", "stable"]
+
+
+def test_a_bad_or_mistyped_channel_harms_no_other(v1, studio, nginx, event):
+    (studio.repository / "channels/beta.bin").write_bytes(studio.channel_file.read_bytes()[:-9])
+    node = event.warm_node(nginx.url, "--channel", "beta", "--channel", "stable")
+    studio.promote("1", "--from", "stable", "--channel", "late")
+    assert [node.get(f"/channels/typo{number}.bin")[0] for number in range(9)] == [404] * 9
+    assert node.get("/channels/late.bin")[0] == 200
+
+
+def test_a_pin_moves_on_only_when_the_new_release_is_whole(v1, studio, faulty, event):
+    node = event.warm_node(faulty.url, "--pin", *EAGER)
+    before = wait_until(lambda: (disk := node.status()["disk"])["used"] == disk["pinned"] and disk, "the pin")
+    with Gate(0) as faulty.fault:
+        for path in (studio.build / "data").iterdir():
+            path.write_bytes(noise(MIB // 4, path.name))
+        studio.publish("2", "--no-patch")
+        faulty.fault.wait_until_reached()
+        assert node.status()["disk"]["pinned"] >= before["pinned"] - 4 * KIB
+        faulty.fault = no_fault
+    wait_until(lambda: node.status()["disk"]["pinned"] < 2 * MIB, "the pin to move")
+
+
+def test_denials_do_not_make_it_renew_without_end(v1, start_nginx, event, tmp_path):
+    origin = start_nginx("location /objects/00/ { return 403; }")
+    runs = tmp_path / "runs"
+    node = event.warm_node(origin.url, "--auth-command", f"echo >>{runs}; echo 'X-Token: 1'")
+    for number in range(20):
+        assert node.get(f"/objects/00/{number:064}.bin")[0] == 404
+    assert len(runs.read_text()) < 20
+
+
+def test_headers_need_one_server_to_be_for(shoal, studio, nginx, nowhere, tmp_path):
+    flags = ["--trust", studio.public_key, "--cache", tmp_path / "cache", "--listen", "127.0.0.1:0"]
+    origins = ["--origin", nowhere, "--origin", nginx.url]
+    refusal = shoal.run("node", *flags, *origins, "--header", "X-Token: 1", expect=2)
+    assert "SHOAL_URL" in refusal.json["error"]
+
+
+def test_preloading_goes_on_while_a_client_asks_for_what_does_not_exist(v1, faulty, event):
+    def keep_waiting(exchange):
+        if exchange.status == 404 and "objects" in exchange.path:
+            exchange.answer(200, bytes(MIB))
+            gate(exchange)
+
+    node = event.node(faulty.url, "--no-preload", *PATIENT)
+    with Gate(0) as gate, node.connect() as client:
+        faulty.fault = keep_waiting
+        client.request("GET", f"/objects/00/{0:064}.bin")
+        gate.wait_until_reached()
+        node.run("preload")
+        node.wait_for_complete("1")
 
 
 def test_a_usb_disk_may_come_and_go(v1, shoal, studio, nowhere, event, tmp_path):

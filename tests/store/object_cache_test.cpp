@@ -150,6 +150,21 @@ TEST_CASE("a whole draft that a kill left is kept", "[cache]") {
   CHECK(held(restarted) == "0");
 }
 
+TEST_CASE("a folder that cannot be listed does not end a start's work", "[cache]") {
+  MemoryFileSystem disk;
+  std::optional<ObjectCache> cache(std::in_place, disk, "/cache", 0);
+  for (uint64_t number = 0; number < 3; ++number) add(*cache, number);
+  cache.reset();
+  cache.emplace(disk, "/cache", 0);
+  disk.before_operation = [](const Operation& operation) {
+    if (operation.name == "list" && operation.path.filename() == id_of(1).hex().substr(0, 2))
+      fail(ErrorCode::disk, "no luck");
+  };
+  CHECK(error_of([&] { cache->reconcile(kGoOn); }) == ErrorCode::disk);
+  CHECK(cache->is_reconciled());
+  CHECK(held(*cache) == "02");
+}
+
 TEST_CASE("a check drops only what is damaged", "[cache]") {
   MemoryFileSystem disk;
   ObjectCache cache(disk, "/cache", 0);

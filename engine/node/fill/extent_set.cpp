@@ -20,6 +20,12 @@ void ExtentSet::remove(Extent extent) {
   if (after != ends_.begin()) std::prev(after)->second = std::min(std::prev(after)->second, extent.offset);
 }
 
+uint64_t ExtentSet::size() const {
+  uint64_t size = 0;
+  for (const auto& [start, end] : ends_) size += end - start;
+  return size;
+}
+
 uint64_t ExtentSet::end_of_run(uint64_t offset) const {
   const auto after = ends_.upper_bound(offset);
   return after == ends_.begin() ? offset : std::max(offset, std::prev(after)->second);

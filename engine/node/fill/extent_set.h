@@ -12,6 +12,7 @@ class ExtentSet {
   void add(Extent extent);
   void remove(Extent extent);
 
+  uint64_t size() const;
   // The first offset from `offset` on that is not in the set.
   uint64_t end_of_run(uint64_t offset) const;
   // The first run of `within` that is not in the set. It is empty if there is none.

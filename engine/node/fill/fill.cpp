@@ -66,13 +66,14 @@ std::optional<Demand> Fill::next_demand() const {
   }
   if (best || (spool ? !spool->draft : waiters_.empty())) return best;
   const Extent gap = asked.first_gap(whole);
-  return gap.size > 0 ? std::optional(Demand{.extent = gap, .turn = turn_}) : std::nullopt;
+  return gap.size > 0 ? std::optional(Demand{.extent = gap, .is_urgent = must_finish, .turn = turn_})
+                      : std::nullopt;
 }
 
 void Fill::note_asked(const Demand& demand, uint64_t turn) {
   asked.add(demand.extent);
   ++requests;
-  if (demand.is_urgent) waiters_[demand.claim].turn = turn;
+  if (demand.claim) waiters_[*demand.claim].turn = turn;
 }
 
 void Fill::release(Extent extent) {

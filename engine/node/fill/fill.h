@@ -14,7 +14,7 @@ struct Demand {
   bool is_urgent = false;
   uint64_t lead = 0;  // how far they lie ahead of what their claim is waiting for
   uint64_t turn = 0;  // among equals, the lowest goes first
-  size_t claim = 0;
+  std::optional<size_t> claim;
   bool is_closed = false;  // its claim named an end, so the object probably reaches that far
 
   bool precedes(const Demand& other) const {
@@ -39,6 +39,7 @@ class Fill {
   unsigned restarts = 0;               // a request from before the last one is void
   SteadyClock::time_point resume_at;   // nothing is started for it until then
   SteadyClock::time_point idle_since;  // when it last had a claim
+  bool must_finish = false;            // so its rest does not wait for players or the cap
   Refusal refusal;                     // once it has failed
 
   Attempts attempts;

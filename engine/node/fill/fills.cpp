@@ -11,6 +11,7 @@ using Stage = Fill::Stage;
 constexpr size_t kMostFills = 8192;
 // Each holds an open file and room in the budget.
 constexpr size_t kMostUnclaimedDrafts = 256;
+constexpr size_t kManyUnclaimedDrafts = 128;
 // They share their syncs.
 constexpr size_t kMostKeptAtOnce = 12;
 constexpr auto kLongestDelay = 1s;
@@ -76,6 +77,12 @@ size_t Fills::count_active() const {
   }));
 }
 
+bool Fills::is_keeping(const Hash& id) const {
+  const auto held = lock();
+  const auto found = table_.find(id);
+  return found != table_.end() && found->second->stage == Stage::verified && found->second->spool->draft;
+}
+
 bool Fills::find_spool(std::unique_lock<std::mutex>& lock, Fill& fill, uint64_t size) {
   Spools& spools = title_.node.spools;
   const unsigned restarts = fill.restarts;
@@ -135,10 +142,18 @@ void Fills::tidy() {
     if (fill.stage == Stage::fetching) drafts.push_back(&fill);
     return false;
   });
-  if (drafts.size() <= kMostUnclaimedDrafts) return;
-  std::sort(drafts.begin(), drafts.end(),
-            [](const Fill* left, const Fill* right) { return left->idle_since > right->idle_since; });
-  for (const Fill* fill : std::span(drafts).subspan(kMostUnclaimedDrafts)) forget(*fill);
+  if (drafts.size() <= kManyUnclaimedDrafts) return;
+  // Those with the most to lose are finished. Finishing them all would turn a sparse update into a whole
+  // download.
+  std::vector<std::pair<uint64_t, Fill*>> by_bytes;
+  by_bytes.reserve(drafts.size());
+  for (Fill* fill : drafts) by_bytes.emplace_back(fill->arrived.size(), fill);
+  std::sort(by_bytes.rbegin(), by_bytes.rend());
+  for (size_t rank = 0; rank < by_bytes.size(); ++rank) {
+    const auto [bytes, fill] = by_bytes[rank];
+    fill->must_finish = fill->must_finish || 4 * bytes >= fill->size.value_or(0);
+    if (rank >= kMostUnclaimedDrafts) forget(*fill);
+  }
 }
 
 void Fills::forget(const Fill& fill) {

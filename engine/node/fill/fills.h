@@ -28,6 +28,8 @@ class Fills {
   // Refuses all claims, now and later, and ends the waits of the workers.
   void close();
   size_t count_active() const;
+  // Whether it is verified, and about to enter the cache.
+  bool is_keeping(const Hash& id) const;
   // Verifies complete objects and keeps them, until the title stops.
   void run_keeper();
 

@@ -84,7 +84,8 @@ void WebFiller::plan(Fills& fills) {
   has_work_ = false;
   for (const auto& [id, fill] : fills.table()) {
     if (fill->stage != Fill::Stage::fetching) continue;
-    players_wait = players_wait || fill->has_urgent_claim();
+    // Asking for what does not exist must not hold the preloading back.
+    players_wait = players_wait || ((fill->size || fill->spool) && fill->has_urgent_claim());
     if (requests_.size() >= kMostRequestsForPlayers) continue;
     if (std::optional<Candidate> candidate = consider(fill)) candidates.push_back(std::move(*candidate));
   }

@@ -4,6 +4,7 @@
 
 #include "engine/sync/channel_check.h"
 #include "protocol/limits.h"
+#include "protocol/signed_document.h"
 
 namespace shoal::caching {
 namespace {
@@ -70,15 +71,28 @@ void Follower::look() {
   std::map<std::string, ChannelStatus> results;
   SignedFiles found;
   std::optional<Error> outage;
-  for (const std::string& name : state_.followed_channels()) {
+  bool has_answered = false;
+  const std::set<std::string> followed = state_.followed_channels(false);
+  const std::set<std::string> with_sought = state_.followed_channels();
+  std::vector<std::string> names(with_sought.begin(), with_sought.end());
+  const auto is_configured = [&](const std::string& name) {
+    return std::ranges::count(configured, name) > 0;
+  };
+  std::stable_partition(names.begin(), names.end(),
+                        [&](const std::string& name) { return followed.contains(name); });
+  std::stable_partition(names.begin(), names.end(), is_configured);
+  for (const std::string& name : names) {
     const std::optional<Error> error = outage ? outage : read_channel(name, found);
-    if (error && error->code() == ErrorCode::unavailable) outage = error;
+    // One bad file is no outage.
+    has_answered =
+        has_answered || (!outage && (!error || error->code() != ErrorCode::unavailable || answers()));
+    if (!has_answered) outage = error;
     ChannelStatus& result = results[name] = status_of(name);
     const std::string last_error = std::exchange(result.error, error ? printable(error->what()) : "");
     if (!error) result.checked_at = seconds_since_1970();
     // Players may ask for any channel, and a folder need not hold all.
-    const bool is_expected = error && error->code() == ErrorCode::no_release &&
-                             (!is_url(location_) || std::ranges::count(configured, name) == 0);
+    const bool is_expected = !followed.contains(name) || (error && error->code() == ErrorCode::no_release &&
+                                                          (!is_url(location_) || !is_configured(name)));
     if (error && !is_expected && result.error != last_error) title_.report(result.error);
   }
   title_.meter.add(is_url(location_) ? &Traffic::uplink_bytes : &Traffic::folder_bytes,
@@ -89,6 +103,15 @@ void Follower::look() {
   finished_from_ = began_at_;
   // What could not be preloaded may be there now.
   if (std::exchange(is_cut_off_, outage.has_value()) && !outage) state_.news.ring();
+}
+
+bool Follower::answers() {
+  try {
+    return source_->read_file(key_set_path(1), limits::kSignedDocumentSize, Presence::likely_absent,
+                              [](ByteView file) { SignedDocument::parse(file); });
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 std::optional<Error> Follower::read_channel(const std::string& name, SignedFiles& found) {

@@ -27,6 +27,7 @@ class Follower {
 
  private:
   void look();
+  bool answers();
   std::optional<Error> read_channel(const std::string& name, SignedFiles& found);
 
   Surroundings& title_;

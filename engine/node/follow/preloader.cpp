@@ -29,6 +29,7 @@ void Preloader::run() {
     revision_ = state_.revision();
     has_failed_ = false;
     work();
+    state_.apply_pins();
     if (!is_outdated()) state_.news.wait(has_failed_ ? std::min(rest, interval) : interval);
     rest = has_failed_ ? std::min(2 * rest, interval) : kShortestRest;
   }
@@ -49,8 +50,7 @@ void Preloader::work() {
 
   policy = state_.policy();
   for (const KnownRelease& release : policy.releases()) {
-    if (!release.objects.empty() || release.purged ||
-        !(policy.is_current(release) || policy.is_wanted(release)))
+    if (release.is_listed() || release.purged || !(policy.is_current(release) || policy.is_wanted(release)))
       continue;
     attempt([&] {
       const ReleaseObjects listed = list_release_objects(title_.context, *source_, release.offer);
@@ -67,8 +67,7 @@ void Preloader::work() {
   const TitleTrust trust = state_.trust();
   for (const bool pinned : {true, false}) {
     for (const KnownRelease& release : policy.releases()) {
-      if (release.objects.empty() || !policy.is_wanted(release) || policy.is_pinned(release) != pinned)
-        continue;
+      if (!release.is_listed() || !policy.is_wanted(release) || policy.is_pinned(release) != pinned) continue;
       // A player who names a version needs the history.
       if (const auto channel = trust.channels().find(release.channel); channel != trust.channels().end())
         attempt([&] { walk_history(*source_, channel->second, [](const Offer&) { return true; }); });
@@ -136,6 +135,10 @@ void Preloader::fetch(const KnownRelease& release, bool is_pinned) {
   for (const auto& claim : claims) claim->withdraw();
   if (refusal) {
     fail(ErrorCode::unavailable, "version {} is not complete: {}", release.offer.version, refusal->reason);
+  }
+  // The last objects are verified, but may not have their names yet.
+  for (const ObjectRef& object : missing) {
+    while (!is_outdated() && fills_.is_keeping(object.id)) std::this_thread::sleep_for(5ms);
   }
   const std::lock_guard lock(mutex_);
   if (!is_outdated()) fetched_.insert(release.offer.layout.id);

@@ -13,6 +13,10 @@ bool fits(const std::string& pattern, const std::string& name) {
   return pattern.empty() || pattern == name;
 }
 
+bool is_chosen(const ReleaseWish& choice, const KnownRelease& release) {
+  return fits(choice.channel, release.channel) && fits(choice.version, release.offer.version);
+}
+
 }  // namespace
 
 ReleasePolicy::ReleasePolicy(const TitleOptions& options, std::vector<ReleaseWish> wishes,
@@ -20,6 +24,8 @@ ReleasePolicy::ReleasePolicy(const TitleOptions& options, std::vector<ReleaseWis
     : wishes_(std::move(wishes)), releases_(std::move(releases)) {
   for (const std::string& channel : options.channels) channels_.push_back(to_channel_name(channel));
   if (options.preload || options.pinned) configured_ = ReleaseWish{.pinned = options.pinned};
+  // Settings that pin a title outlast a purge.
+  for (KnownRelease& release : releases_) release.purged = release.purged && !options.pinned;
 }
 
 bool ReleasePolicy::is_current(const KnownRelease& release) const {
@@ -47,24 +53,40 @@ bool ReleasePolicy::is_pinned_as_a_whole() const {
   return (configured_ && pins_all(*configured_)) || std::ranges::any_of(wishes_, pins_all);
 }
 
-std::vector<Hash> ReleasePolicy::pinned_objects() const {
+std::vector<Hash> ReleasePolicy::pinned_objects(
+    const std::function<bool(const KnownRelease&)>& is_whole) const {
   std::vector<Hash> ids;
-  // Until a new release has been listed, the one before it stands in for the packs that they share.
-  std::unordered_set<std::string> unlisted;
-  for (const KnownRelease& release : releases_) {
-    if (is_pinned(release)) {
-      if (const auto channel = current_.find(release.channel); channel != current_.end())
-        ids.push_back(channel->second.history.id);
-      if (release.objects.empty()) unlisted.insert(release.channel);
-    } else if (release.purged || release.objects.empty() || unlisted.erase(release.channel) == 0) {
-      continue;
-    }
+  const auto add = [&](const KnownRelease& release) {
     for (const ObjectRef& object : release.objects) ids.push_back(object.id);
+  };
+  for (const KnownRelease& release : releases_) {
+    if (!is_pinned(release)) continue;
+    add(release);
+    if (const auto channel = current_.find(release.channel); channel != current_.end())
+      ids.push_back(channel->second.history.id);
+    if (!is_current(release) || is_whole(release)) continue;
+    const auto is_earlier = [&](const KnownRelease& other) {
+      return other.channel == release.channel && !is_current(other) && !other.purged &&
+             !other.objects.empty();
+    };
+    auto stand_in = std::ranges::find_if(
+        releases_, [&](const KnownRelease& other) { return is_earlier(other) && is_whole(other); });
+    // Even a partial one holds packs that the new list will name.
+    if (stand_in == releases_.end() && release.objects.empty())
+      stand_in = std::ranges::find_if(releases_, is_earlier);
+    if (stand_in != releases_.end()) add(*stand_in);
   }
   return ids;
 }
 
 void ReleasePolicy::note_channel(const std::string& name, const Channel& channel) {
+  // A purge is not meant for a release that the studio brings back. The first call tells only what was
+  // stored.
+  for (KnownRelease& release : releases_) {
+    const bool returns = release.channel == name && current_.contains(name) && !is_current(release) &&
+                         std::ranges::count(channel.offers, release.offer.version, &Offer::version) > 0;
+    if (returns) release.purged = false;
+  }
   current_[name] = channel;
   for (auto offer = channel.offers.rbegin(); offer != channel.offers.rend(); ++offer)
     note_release(name, *offer);
@@ -82,7 +104,6 @@ void ReleasePolicy::note_release(const std::string& channel, const Offer& offer)
     releases_.insert(releases_.begin(), {channel, offer});
     return;
   }
-  if (known->offer.layout != offer.layout) known->objects.clear();
   known->offer = offer;
 }
 
@@ -116,24 +137,36 @@ bool ReleasePolicy::covers(const ReleaseWish& choice, const ReleaseWish& wish) c
 }
 
 void ReleasePolicy::unpin(const ReleaseWish& choice) {
-  if (configured_ && configured_->pinned && covers(choice, *configured_)) {
+  const auto would_stay = [&](const ReleaseWish& wish) {
+    return wish.pinned && std::ranges::any_of(releases_, [&](const KnownRelease& release) {
+             return is_chosen(choice, release) && matches(wish, release);
+           });
+  };
+  if (configured_ && (would_stay(*configured_) || (configured_->pinned && covers(choice, *configured_)))) {
     fail(ErrorCode::usage, "the node's settings pin this title; change them there, and start the node again");
+  }
+  if (std::ranges::any_of(
+          wishes_, [&](const ReleaseWish& wish) { return !covers(choice, wish) && would_stay(wish); })) {
+    fail(ErrorCode::usage, "a wider pin covers that; unpin the whole title, and then pin what is to stay");
   }
   for (ReleaseWish& wish : wishes_) wish.pinned = wish.pinned && !covers(choice, wish);
 }
 
+void ReleasePolicy::forget_decisions() {
+  wishes_.clear();
+  for (KnownRelease& release : releases_) release.purged = false;
+}
+
 std::vector<Hash> ReleasePolicy::purge(const ReleaseWish& choice) {
-  const auto is_chosen = [&](const KnownRelease& release) {
-    return fits(choice.channel, release.channel) && fits(choice.version, release.offer.version);
-  };
+  const auto is_purged = [&](const KnownRelease& release) { return is_chosen(choice, release); };
   const size_t dropped =
       std::erase_if(wishes_, [&](const ReleaseWish& wish) { return covers(choice, wish); });
-  if (dropped == 0 && !covers(choice, {}) && std::ranges::none_of(releases_, is_chosen)) {
+  if (dropped == 0 && !covers(choice, {}) && std::ranges::none_of(releases_, is_purged)) {
     fail(ErrorCode::usage, "the node holds no such release; its status lists those that it has");
   }
   std::unordered_set<Hash> ids;
   for (KnownRelease& release : releases_) {
-    if (!is_chosen(release)) continue;
+    if (!is_purged(release)) continue;
     release.purged = true;
     for (const ObjectRef& object : release.objects) ids.insert(object.id);
   }

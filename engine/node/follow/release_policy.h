@@ -21,7 +21,8 @@ class ReleasePolicy {
   bool is_pinned(const KnownRelease& release) const { return is_wished(release, true); }
   bool is_pinned_as_a_whole() const;
   bool matches(const ReleaseWish& wish, const KnownRelease& release) const;
-  std::vector<Hash> pinned_objects() const;
+  // Until a pinned channel's new release is whole, the last one that is stays pinned too.
+  std::vector<Hash> pinned_objects(const std::function<bool(const KnownRelease&)>& is_whole) const;
 
   void note_channel(const std::string& name, const Channel& channel);
   // For a release from a channel's history.
@@ -33,6 +34,9 @@ class ReleasePolicy {
   void unpin(const ReleaseWish& choice);
   // Returns the objects that only the purged releases need.
   std::vector<Hash> purge(const ReleaseWish& choice);
+
+  // Drops all wishes, and all marks of purges.
+  void forget_decisions();
 
  private:
   bool is_wished(const KnownRelease& release, bool as_pin) const;

@@ -41,13 +41,12 @@ void seed_title(Surroundings& title, TitleState& state, Fills& fills, Swarm& swa
   const ObjectCache& cache = title.node.cache;
   RepositorySeeder seeder(title.context, swarm, objects_in(title.context.fs, cache.root()));
   const std::unique_ptr<Source> source = open_cached_source(title, fills);
-  std::array<uint64_t, 3> seen{};
+  std::array<uint64_t, 2> seen{};
   SteadyClock::time_point due;
   for (int tick = 0; !title.is_stopping(); tick = (tick + 1) % kTicksBetweenLooks) {
     std::this_thread::sleep_for(kTick);
     if (tick != 0) continue;
-    const CacheUsage usage = cache.usage();
-    const std::array now{state.revision(), usage.objects, usage.evicted + usage.damaged};
+    const std::array now{state.revision(), cache.usage().generation};
     if (now == seen && SteadyClock::now() < due) continue;
     seen = now;
     due = SteadyClock::now() + kLongestRest;

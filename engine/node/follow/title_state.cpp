@@ -8,7 +8,6 @@ namespace {
 constexpr size_t kMostSought = 8;
 constexpr size_t kMostChannels = 64;
 constexpr ptrdiff_t kMostEarlierCopies = 4;  // of each channel
-constexpr std::chrono::seconds kTimeToFind{15};
 
 TitleRecord read_or_start_afresh(Surroundings& title, const Path& file) {
   TitleRecord record;
@@ -36,7 +35,7 @@ TitleState::TitleState(Surroundings& title, const TitleOptions& options, Path fi
 
 void TitleState::apply_pins() {
   const std::lock_guard lock(mutex_);
-  title_.node.cache.set_pins(title_.owner, policy_.pinned_objects());
+  set_pins();
 }
 
 void TitleState::adopt_channels() {
@@ -73,15 +72,23 @@ std::optional<Bytes> TitleState::installable_channel(const std::string& name) co
 bool TitleState::is_installable(const std::string& name, ByteView file) const {
   Offer offer;
   if (refusal_from([&] { offer = open_channel(file, name, trust_.keys()).offers.front(); })) return false;
-  const auto release = std::ranges::find_if(policy_.releases(), [&](const KnownRelease& known) {
-    return known.offer.layout == offer.layout && !known.objects.empty();
+  return std::ranges::any_of(policy_.releases(), [&](const KnownRelease& release) {
+    return !release.objects.empty() && release.objects.front() == offer.layout && is_whole(release);
   });
-  if (release == policy_.releases().end()) return false;
-  for (size_t at = 0; at < release->objects.size(); ++at) {
-    const bool is_patch = at >= release->patch_objects.offset && at < release->patch_objects.end();
-    if (!is_patch && title_.node.cache.size_of(release->objects[at].id) == 0) return false;
+}
+
+// As far as a new install needs.
+bool TitleState::is_whole(const KnownRelease& release) const {
+  for (size_t at = 0; at < release.objects.size(); ++at) {
+    const bool is_patch = at >= release.patch_objects.offset && at < release.patch_objects.end();
+    if (!is_patch && !title_.node.cache.contains(release.objects[at].id)) return false;
   }
-  return true;
+  return !release.objects.empty();
+}
+
+void TitleState::set_pins() {
+  const auto is_cached = [this](const KnownRelease& release) { return is_whole(release); };
+  if (!is_closed_) title_.node.cache.set_pins(title_.owner, policy_.pinned_objects(is_cached));
 }
 
 void TitleState::keep_earlier(const std::string& name, const Bytes& file) {
@@ -108,19 +115,23 @@ std::set<std::string> TitleState::followed_channels(bool with_sought) const {
   std::set<std::string> names(policy_.configured_channels().begin(), policy_.configured_channels().end());
   for (const auto& [name, channel] : trust_.channels()) names.insert(name);
   for (const ReleaseWish& wish : policy_.wishes()) names.insert(wish.channel);
-  for (const auto& [name, until] : sought_) {
-    if (with_sought && SteadyClock::now() < until) names.insert(name);
+  for (const auto& [name, since] : sought_) {
+    if (with_sought) names.insert(name);
   }
   names.erase("");
   return names;
 }
 
-void TitleState::look_for(const std::string& channel) {
-  const auto now = SteadyClock::now();
+bool TitleState::look_for(const std::string& channel) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(sought_, [&](const auto& sought) { return sought.second <= now; });
-  if (sought_.size() < kMostSought && trust_.channels().size() < kMostChannels)
-    sought_[channel] = now + kTimeToFind;
+  if (sought_.size() >= kMostSought && !sought_.contains(channel)) return false;
+  if (trust_.channels().size() < kMostChannels) sought_[channel] = SteadyClock::now();
+  return true;
+}
+
+void TitleState::end_searches(const std::function<bool(SteadyClock::time_point)>& has_looked) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(sought_, [&](const auto& sought) { return has_looked(sought.second); });
 }
 
 void TitleState::take(const SignedFiles& found) {
@@ -152,14 +163,14 @@ void TitleState::decide(const std::function<void(ReleasePolicy&)>& change, bool 
   if (!is_purge) save(next);
   policy_ = std::move(next);
   if (is_purge) apply();
-  if (!is_closed_) title_.node.cache.set_pins(title_.owner, policy_.pinned_objects());
+  set_pins();
   ++revision_;
   news.ring();
 }
 
 void TitleState::apply() {
   if (is_closed_) return;
-  title_.node.cache.set_pins(title_.owner, policy_.pinned_objects());
+  set_pins();
   is_saved_ = false;
   if (const auto error = catch_error(ErrorCode::disk, [&] { save(policy_); })) title_.report(error->what());
 }
@@ -173,6 +184,8 @@ void TitleState::save(const ReleasePolicy& policy) {
 
 void TitleState::close() {
   const std::lock_guard lock(mutex_);
+  policy_.forget_decisions();
+  apply();
   is_closed_ = true;
   title_.node.cache.set_pins(title_.owner, {});
 }

@@ -24,8 +24,10 @@ class TitleState {
   bool has_keys() const;
 
   std::set<std::string> followed_channels(bool with_sought = true) const;
-  // Has a channel that a player asked for looked for, unless too many are.
-  void look_for(const std::string& channel);
+  // Has a channel that a player asked for looked for. Returns false if too many are.
+  bool look_for(const std::string& channel);
+  // Ends the search for those that all upstreams have been asked for since a time.
+  void end_searches(const std::function<bool(SteadyClock::time_point since)>& has_looked);
 
   // Neither throws: what cannot be saved is used all the same, and saved at the next call.
   void take(const SignedFiles& found);
@@ -38,14 +40,16 @@ class TitleState {
   uint64_t revision() const { return revision_; }
   Wakeup news;
 
-  // Call it once the title is sure to stay.
+  // Call it once the title is sure to stay, and when a release may have become whole.
   void apply_pins();
-  // Drops the pins. Nothing is saved or pinned from then on.
+  // Drops the pins, and the admin's decisions. Nothing is saved or pinned from then on.
   void close();
 
  private:
   TitleState(Surroundings& title, const TitleOptions& options, Path file, TitleRecord record);
   void adopt_channels();
+  void set_pins();
+  bool is_whole(const KnownRelease& release) const;
   void keep_earlier(const std::string& name, const Bytes& file);
   bool is_installable(const std::string& name, ByteView file) const;
   void save(const ReleasePolicy& policy);
@@ -58,7 +62,7 @@ class TitleState {
   TitleTrust trust_;
   ReleasePolicy policy_;
   std::vector<EarlierChannel> earlier_;                    // the newest first
-  std::map<std::string, SteadyClock::time_point> sought_;  // until then
+  std::map<std::string, SteadyClock::time_point> sought_;  // since then
   bool is_saved_ = true;
   bool is_closed_ = false;
 };

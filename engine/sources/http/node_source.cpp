@@ -9,6 +9,11 @@ namespace {
 // Parts that were wrong a second time, though the node was told of the first.
 constexpr unsigned kMostLies = 3;
 constexpr unsigned kMostDoublings = 4;
+constexpr unsigned kMostPeriodDoublings = 2;
+// A node that is filling shares the uplink with this client's trial, and the origin is then not this much
+// faster.
+constexpr double kFarFaster = 8;
+constexpr double kLeastRate = 4 * kKiB;
 
 class WatchedNode final : public NodeSource {
  public:
@@ -18,7 +23,7 @@ class WatchedNode final : public NodeSource {
         client_(context,
                 {.bytes_per_second = host.bytes_per_second,
                  .ca_file = host.ca_file,
-                 .stall_timeout = NodeWatch::kLongestWait * host.stall_timeout,
+                 .stall_timeout = (2 << kMostPeriodDoublings) * host.stall_timeout,
                  .on_wait = [this] { on_wait(); }},
                 ServerKind::node) {
     client_.mirrors.add(std::move(url), false);
@@ -62,24 +67,41 @@ class WatchedNode final : public NodeSource {
   uint64_t requests_made() const override { return client_.requests_made; }
 
   void rest(const Error& failure) override {
-    client_.context.log(rests_ == 0 ? LogLevel::warning : LogLevel::step, "going on without the node at {}: {}",
-                        client_.mirrors[0].base.shown(), failure.what());
+    client_.context.log(rests_ == 0 ? LogLevel::warning : LogLevel::step,
+                        "going on without the node at {}: {}", client_.mirrors[0].base.shown(),
+                        failure.what());
     // An answer does not show that an idle node has come to life, so it rests for longer.
     const auto first_rest = watch_ && watch_->found_it_idle() ? stall_timeout_ : stall_timeout_ / 15;
     ask_at_ = SteadyClock::now() + first_rest * (1 << std::min(rests_++, kMostDoublings));
     is_resting_ = true;
+    if (const std::optional<double> rate = watch_ ? watch_->slow_rate() : std::nullopt) {
+      trial_ = Trial{*rate};
+      ask_at_ = SteadyClock::now() + stall_timeout_ * (1 << kMostDoublings);
+    }
     watch_.reset();
+  }
+
+  void compare_with_origin(uint64_t origin_bytes) override {
+    if (!trial_) return;
+    if (!trial_->origin_bytes) trial_->origin_bytes = origin_bytes;
+    const std::chrono::duration<double> elapsed = trial_->clock.tick(SteadyClock::now());
+    if (elapsed < stall_timeout_ / 5) return;
+    const double rate =
+        static_cast<double>(origin_bytes - trial_->origin_bytes.value_or(0)) / elapsed.count();
+    is_resting_ = rate > kFarFaster * std::max(trial_->node_rate, kLeastRate);
+    if (!is_resting_) ++trials_won_;
+    trial_.reset();
   }
 
   bool is_ready() override {
     const auto now = SteadyClock::now();
     if (!is_resting_ || lies() || now < ask_at_) return !is_resting_;
     if (!question_ || now > ask_at_ + stall_timeout_) {
-      question_ = std::make_unique<NodeQuestion>(client_);
+      question_ = ask_filled(client_);
       ask_at_ = now;
     }
     client_.transport().poll({});
-    if (!question_->is_over()) return false;
+    if (!question_->has_ended()) return false;
     is_resting_ = question_->status() != 200;
     question_.reset();
     ask_at_ = now + stall_timeout_ / 5;
@@ -89,11 +111,19 @@ class WatchedNode final : public NodeSource {
   bool lies() const override { return lies_ >= kMostLies; }
 
  private:
+  struct Trial {
+    double node_rate = 0;
+    std::optional<uint64_t> origin_bytes;  // at its start
+    WaitClock clock;
+  };
+
   void begin_call() {
+    trial_.reset();
     is_resting_ = false;
     question_.reset();
     client_.mirrors[0].failures = 0;
-    watch_ = std::make_unique<NodeWatch>(client_, stall_timeout_);
+    watch_ = std::make_unique<NodeWatch>(client_, stall_timeout_,
+                                         stall_timeout_ * (1 << std::min(trials_won_, kMostPeriodDoublings)));
   }
 
   void on_wait() {
@@ -111,8 +141,10 @@ class WatchedNode final : public NodeSource {
 
   bool is_resting_ = false;
   unsigned rests_ = 0;
+  unsigned trials_won_ = 0;
+  std::optional<Trial> trial_;
   SteadyClock::time_point ask_at_;
-  std::unique_ptr<NodeQuestion> question_;
+  std::unique_ptr<SmallRequest> question_;
 };
 
 }  // namespace

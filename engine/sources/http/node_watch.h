@@ -2,18 +2,19 @@
 // rules. Every period is a multiple of the host's stall timeout.
 #pragma once
 
-#include "engine/sources/http/node_question.h"
+#include "engine/sources/http/small_request.h"
+#include "engine/sources/http/web_client.h"
 
 namespace shoal {
+
+// Asks a node, which is `client`'s only mirror, how many bytes of the title it has filled.
+std::unique_ptr<SmallRequest> ask_filled(WebClient& client);
 
 // Watches one call to a node, which is `client`'s only mirror. One thread at a time.
 class NodeWatch {
  public:
-  // How many stall timeouts a filling node may keep a client waiting.
-  static constexpr int kLongestWait = 4;
-
-  // `client` must outlive it.
-  NodeWatch(WebClient& client, std::chrono::milliseconds stall_timeout);
+  // `client` must outlive it. The node's rate is judged over each `period`.
+  NodeWatch(WebClient& client, std::chrono::milliseconds stall_timeout, std::chrono::milliseconds period);
 
   // Call between polls. Throws SourceFailure once the node is not worth waiting for.
   void check();
@@ -22,18 +23,26 @@ class NodeWatch {
   // Whether it gave up a node that answers, but sends nothing.
   bool found_it_idle() const { return is_idle_; }
 
+  // The node's bytes a second, if it was given up for that.
+  std::optional<double> slow_rate() const { return slow_rate_; }
+
  private:
   using Duration = SteadyClock::duration;
 
-  void read_answer(const NodeQuestion& question);
+  void judge_rate();
+  void read_answer(const SmallRequest& question);
 
   WebClient& client_;
   const Duration stall_timeout_;
+  const Duration period_;
   WaitClock clock_;
   Duration now_{};
 
   uint64_t received_;  // at `flowed_at_`
   Duration flowed_at_{};
+  uint64_t received_before_period_;
+  Duration period_start_{};
+  std::optional<double> slow_rate_;
   std::string filled_;  // the node's last answer
   Duration filled_at_{};
   bool is_suspect_ = false;
@@ -41,7 +50,7 @@ class NodeWatch {
   bool said_waiting_ = false;
 
   std::optional<Duration> asked_at_;
-  std::unique_ptr<NodeQuestion> question_;
+  std::unique_ptr<SmallRequest> question_;
 };
 
 }  // namespace shoal

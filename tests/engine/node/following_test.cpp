@@ -68,11 +68,16 @@ struct Releases {
     policy.note_channel("stable", channel);
     if (is_listed) policy.note_objects(channel.offers.front(), {object(version), object("shared")});
   }
-  bool pins(std::string_view name) const {
-    return std::ranges::count(policy.pinned_objects(), object(name).id) > 0;
+  bool pins(std::string_view name) const { return std::ranges::count(pinned(), object(name).id) > 0; }
+
+  std::vector<Hash> pinned() const {
+    return policy.pinned_objects([&](const KnownRelease& release) {
+      return !release.objects.empty() && release.offer.version != partial;
+    });
   }
 
   ReleasePolicy policy{{}, {}, {}};
+  std::string partial;
 };
 
 TEST_CASE_METHOD(Releases, "a title's pin moves with its channel, and a version's stays", "[node]") {
@@ -87,7 +92,7 @@ TEST_CASE_METHOD(Releases, "a title's pin moves with its channel, and a version'
   policy.unpin({"stable", "1"});
   CHECK((!pins("1") && pins("3")));
   policy.unpin({});
-  CHECK(policy.pinned_objects().empty());
+  CHECK(pinned().empty());
 }
 
 TEST_CASE_METHOD(Releases, "a purge holds until a wish or the next release", "[node]") {
@@ -102,6 +107,40 @@ TEST_CASE_METHOD(Releases, "a purge holds until a wish or the next release", "[n
   CHECK(policy.purge({}).size() == 3);
   offer("3");
   CHECK(policy.is_wanted(policy.releases().front()));
+}
+
+TEST_CASE_METHOD(Releases, "a pin holds what is whole until its successor is", "[node]") {
+  offer("1");
+  policy.wish({.pinned = true});
+  partial = "2";
+  offer("2");
+  CHECK((pins("1") && pins("2")));
+  partial.clear();
+  CHECK_FALSE(pins("1"));
+
+  Channel promoted = channel_of("2");
+  promoted.offers.front().layout = object("new layout");
+  policy.note_channel("stable", promoted);
+  CHECK((pins("2") && !policy.releases().front().is_listed()));
+}
+
+TEST_CASE_METHOD(Releases, "a purge ends with a rollback, a removal or settings that pin", "[node]") {
+  offer("1");
+  offer("2");
+  policy.purge({});
+  offer("1");
+  CHECK(policy.is_wanted(policy.releases().back()));
+  CHECK_FALSE(ReleasePolicy({.pinned = true}, {}, policy.releases()).releases().front().purged);
+  policy.wish({.pinned = true});
+  policy.forget_decisions();
+  CHECK((pinned().empty() && !policy.releases().front().purged));
+}
+
+TEST_CASE_METHOD(Releases, "an unpin that a wider pin would undo is refused", "[node]") {
+  offer("1");
+  policy.wish({.pinned = true});
+  CHECK(error_of([&] { policy.unpin({.channel = "stable"}); }) == ErrorCode::usage);
+  CHECK(error_of([&] { policy.unpin({.version = "1"}); }) == ErrorCode::usage);
 }
 
 }  // namespace

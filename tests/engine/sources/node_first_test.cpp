@@ -54,6 +54,21 @@ TEST_CASE_METHOD(NodeFixture, "a node that only claims to be filling is left in 
   CHECK_THAT(log, Contains("going on without the node"));
 }
 
+TEST_CASE_METHOD(NodeFixture, "a slow node keeps a client whose origin is no faster", "[node]") {
+  network.stall_timeout = 1s;
+  const FaultServer origin(files, [&](const Call& call) {
+    is_ready = true;
+    call.stall();
+  });
+  const FaultServer node(files, [&](const Call& call) {
+    call.mentions("/filled") || is_ready ? play_node(call) : call.stall();
+  });
+  network.node = node.url();
+  open({origin.url()});
+  CHECK(reads_all());
+  CHECK_THAT(log, !Contains("stalled"));
+}
+
 TEST_CASE_METHOD(NodeFixture, "a download goes back to a node that has come back", "[node]") {
   const FaultServer origin(files, [&](const Call& call) {
     is_ready = true;
