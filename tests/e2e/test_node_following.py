@@ -7,7 +7,7 @@ import pytest
 
 from tests.e2e.support.admin import HOSTILE, title_file
 from tests.e2e.support.faulty_server import Gate, no_fault
-from tests.e2e.support.files import KIB, MIB, noise, sprinkle
+from tests.e2e.support.files import KIB, MIB, files_in, noise, sprinkle
 from tests.e2e.support.nodes import PATIENT, Event, largest_object, url_of
 from tests.e2e.support.processes import background, refusing_connections
 from tests.e2e.support.roles import Studio
@@ -123,9 +123,9 @@ def test_a_channel_is_followed_once_a_player_asks_for_it(v1, studio, game, nginx
 
 
 def test_a_bad_or_mistyped_channel_harms_no_other(v1, studio, nginx, event):
+    studio.promote("1", "--from", "stable", "--channel", "late")
     (studio.repository / "channels/beta.bin").write_bytes(studio.channel_file.read_bytes()[:-9])
     node = event.warm_node(nginx.url, "--channel", "beta", "--channel", "stable")
-    studio.promote("1", "--from", "stable", "--channel", "late")
     assert [node.get(f"/channels/typo{number}.bin")[0] for number in range(9)] == [404] * 9
     assert node.get("/channels/late.bin")[0] == 200
 
@@ -134,7 +134,7 @@ def test_a_pin_moves_on_only_when_the_new_release_is_whole(v1, studio, faulty, e
     node = event.warm_node(faulty.url, "--pin", *EAGER)
     before = wait_until(lambda: (disk := node.status()["disk"])["used"] == disk["pinned"] and disk, "the pin")
     with Gate(0) as faulty.fault:
-        for path in (studio.build / "data").iterdir():
+        for path in files_in(studio.build):
             path.write_bytes(noise(MIB // 4, path.name))
         studio.publish("2", "--no-patch")
         faulty.fault.wait_until_reached()
