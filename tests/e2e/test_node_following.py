@@ -135,7 +135,7 @@ def test_a_pin_moves_on_only_when_the_new_release_is_whole(v1, studio, faulty, e
     before = wait_until(lambda: (disk := node.status()["disk"])["used"] == disk["pinned"] and disk, "the pin")
     with Gate(0) as faulty.fault:
         for path in files_in(studio.build):
-            path.write_bytes(noise(MIB // 4, path.name))
+            path.write_bytes(noise(MIB // 4, f"new {path.name}"))
         studio.publish("2", "--no-patch")
         faulty.fault.wait_until_reached()
         assert node.status()["disk"]["pinned"] >= before["pinned"] - 4 * KIB
