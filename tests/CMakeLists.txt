@@ -12,6 +12,4 @@ endif()
 add_test(NAME unit COMMAND shoal_tests)
 
 add_subdirectory(fuzz)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bench/CMakeLists.txt)
-  add_subdirectory(bench)
-endif()
+add_subdirectory(bench)

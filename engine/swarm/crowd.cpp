@@ -180,7 +180,7 @@ Crowd::Claim Crowd::insist(std::span<const uint32_t> wanted, size_t count, Doubt
 
 bool Crowd::is_outbid(std::span<const uint32_t> pieces, Doubt doubt) const {
   const std::lock_guard lock(mutex_);
-  return !taken_by(rivals_of(true, own_.rank), pieces, doubt).empty();
+  return !pieces.empty() && 2 * taken_by(rivals_of(true, own_.rank), pieces, doubt).size() >= pieces.size();
 }
 
 void Crowd::count_claims(const Peer& peer, int step) {

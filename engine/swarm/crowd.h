@@ -64,7 +64,7 @@ class Crowd {
   Claim claim(std::span<const uint32_t> wanted, size_t count, Doubt doubt,
               std::chrono::milliseconds patience);
 
-  // Whether one of these started claims is better left to a peer, which was met too late to object.
+  // Whether half of these started claims are better left to peers that were met too late to object.
   bool is_outbid(std::span<const uint32_t> pieces, Doubt doubt) const;
 
   // Claims as above, but asks nobody, and leaves no room for being outbid.

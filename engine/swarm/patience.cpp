@@ -77,7 +77,7 @@ void Patience::note_batch(size_t pieces, uint64_t bytes, Seconds time, const Cro
 
 std::chrono::milliseconds Patience::time_to_answer(const Crowd::Outlook& outlook) {
   const size_t asked = outlook.downloading_neighbours + outlook.strangers;
-  return std::chrono::milliseconds(std::min<size_t>(100 + 100 * asked, 2000));
+  return std::chrono::milliseconds(std::min<size_t>(50 + 50 * asked, 2000));
 }
 
 Seconds Patience::lease(const Crowd::Outlook& outlook) const {

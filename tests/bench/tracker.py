@@ -2,7 +2,6 @@
 
 import hashlib
 import statistics
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -60,12 +59,6 @@ class Load:
         return [float(word) for word in tracker.host.run(self.program, mode, *numbers).split()]
 
 
-def build_load_generator(work: Workspace) -> Path:
-    build = work.program.binary.parents[1]
-    subprocess.run(["cmake", "--build", build, "--target", "tracker_load"], check=True, capture_output=True)
-    return build / "bin/tracker_load"
-
-
 @contextmanager
 def full_trackers(work: Workspace, load: Load) -> Iterator[tuple[Tracker, Tracker]]:
     """Shoal's and opentracker. Each has a host's loopback to itself, where the load has its addresses."""
@@ -93,7 +86,7 @@ def speed_rows(load: Load, trackers: tuple[Tracker, Tracker], mode: str) -> Iter
 
 
 def tracker_load(work: Workspace) -> Iterator[Row]:
-    program = build_load_generator(work)
+    program = work.program.binary.with_name("tracker_load")
     for swarms in (1, 1000, PEERS):
         load = Load(program, swarms)
         with full_trackers(work, load) as trackers:
