@@ -7,11 +7,13 @@
 
 namespace shoal {
 
-// One thread at a time. Add all stored releases first; a packer then adds to the two tables itself.
+// One thread at a time. Add all stored releases first; a packer then adds to the tables itself.
 class Catalogue {
  public:
   std::vector<Block> blocks;
   std::unordered_map<Hash, Location> chunks;
+  // Of the blocks that a packer made, each as a piece of a torrent, hashed while its bytes were at hand.
+  std::unordered_map<uint32_t, Sha1> piece_hashes;
 
   // Throws as Source does, and may then have added some of the release.
   void add(StoredRelease& stored);

@@ -83,6 +83,8 @@ class BlockMaker {
     try {
       for (auto& [number, plain] : own.full) {
         packs_.add(number, own.encoder.encode(plain, effort_));
+        plain.resize(kPieceSize);
+        own.piece_hashes.emplace(static_cast<uint32_t>(first_block_ + number), sha1(plain));
         plain.clear();
         own.spare.push_back(std::move(plain));
       }
@@ -97,6 +99,7 @@ class BlockMaker {
   void finish() {
     if (!filling_.empty()) close_block(workers_[0]);
     store_full_blocks(0);
+    for (Worker& worker : workers_) catalogue_.piece_hashes.merge(worker.piece_hashes);
     size_t block = first_block_;
     for (const Part& part : packs_.finish()) catalogue_.blocks[block++].stored = part;
   }
@@ -106,6 +109,7 @@ class BlockMaker {
     BlockEncoder encoder;
     std::vector<std::pair<size_t, Bytes>> full;
     std::vector<Bytes> spare;
+    std::unordered_map<uint32_t, Sha1> piece_hashes;
   };
 
   void close_block(Worker& worker) {

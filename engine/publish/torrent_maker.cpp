@@ -24,7 +24,8 @@ std::optional<TorrentRef> write_release_torrent(Context& context, RepositoryWrit
                                                 const Release& release, const Catalogue& catalogue,
                                                 std::span<const ScanFile> build) {
   const Manifest& manifest = release.manifest;
-  Torrent torrent = lay_out_release(manifest.chunks, catalogue.blocks, catalogue.locate(manifest.chunks));
+  const std::vector<Location> locations = catalogue.locate(manifest.chunks);
+  Torrent torrent = lay_out_release(manifest.chunks, catalogue.blocks, locations);
   if (!is_shareable(torrent)) return std::nullopt;
   PlacedShelf shelf(context.fs, manifest.chunks);
   auto file = build.begin();
@@ -32,18 +33,33 @@ std::optional<TorrentRef> write_release_torrent(Context& context, RepositoryWrit
     if (entry.is_file()) shelf.add_entry(entry, file++->path);
   }
 
+  const auto known_hash = [&](uint32_t piece) -> std::optional<Sha1> {
+    const uint32_t block = locations[torrent.chunks_of(piece).front()].block;
+    uint64_t size = 0;
+    for (const uint32_t chunk : torrent.chunks_of(piece)) {
+      if (locations[chunk].block != block) return std::nullopt;
+      size += manifest.chunks[chunk].size;
+    }
+    const auto known = catalogue.piece_hashes.find(block);
+    const bool is_whole = size == catalogue.blocks[block].plain_size && torrent.size_of(piece) == kPieceSize;
+    return is_whole && known != catalogue.piece_hashes.end() ? std::optional(known->second) : std::nullopt;
+  };
   torrent.piece_hashes.resize(torrent.piece_count());
   std::vector<Bytes> buffers(context.threads);
   context.progress.begin(Phase::checking, torrent.size);
   parallel_for(context, torrent.piece_count(), [&](size_t index, unsigned worker) {
     const auto piece = static_cast<uint32_t>(index);
+    context.progress.done += torrent.size_of(piece);
+    if (const auto known = known_hash(piece)) {
+      torrent.piece_hashes[piece] = *known;
+      return;
+    }
     buffers[worker].resize(torrent.size_of(piece));
     if (const auto wrong = read_piece(shelf, torrent.chunks_of(piece), buffers[worker])) {
       fail(ErrorCode::usage, "{} changed while it was being read; publish once the build is finished",
            to_utf8(build[shelf.file_of(*wrong)].path));
     }
     torrent.piece_hashes[piece] = sha1(buffers[worker]);
-    context.progress.done += buffers[worker].size();
   });
   return store(writer, torrent, release.id);
 }
