@@ -44,8 +44,8 @@ Title::Title(Commons& node, const TitleOptions& options)
 }
 
 void Title::run() {
-  std::vector<std::function<void()>> jobs{[&] { web_.run(fills_); }, [&] { fills_.run_keeper(); },
-                                          [&] { preloader_.run(); }};
+  std::vector<std::function<void()>> jobs{[&] { web_.run(fills_); }, [&] { fills_.run_judge(); },
+                                          [&] { fills_.run_keeper(); }, [&] { preloader_.run(); }};
   if (!upstreams_.folders.empty())
     jobs.emplace_back([&] { fill_from_folders(surroundings, fills_, upstreams_.folders); });
   if (Swarm* const swarm = surroundings.node.swarm)

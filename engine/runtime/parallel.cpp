@@ -26,7 +26,7 @@ void run_threads(unsigned count, const std::function<void(unsigned)>& work) {
 void run_until_stopped(std::atomic<bool>& stop, std::span<const std::function<void()>> jobs) {
   run_threads(static_cast<unsigned>(jobs.size()), [&](unsigned worker) {
     try {
-      jobs[worker]();
+      catch_error(ErrorCode::cancelled, jobs[worker]);
     } catch (...) {
       stop = true;
       throw;

@@ -12,7 +12,7 @@ namespace shoal {
 void run_threads(unsigned count, const std::function<void(unsigned worker)>& work);
 
 // Runs the jobs of a server as above. They run until `stop` is set, and the first to fail sets it: half a
-// server would still look healthy.
+// server would still look healthy. A job may end by throwing `cancelled`.
 void run_until_stopped(std::atomic<bool>& stop, std::span<const std::function<void()>> jobs);
 
 // Calls task(index, worker) for each index below `count`, starting them in ascending order, on up to

@@ -39,18 +39,6 @@ class UrlFile {
   const Path path_;
 };
 
-// Runs each on a thread of its own. The first to fail stops the others.
-void run_together(Context& context, const std::vector<std::function<void()>>& jobs) {
-  run_threads(static_cast<unsigned>(jobs.size()), [&](unsigned job) {
-    try {
-      catch_error(ErrorCode::cancelled, jobs[job]);
-    } catch (...) {
-      context.cancel_requested = true;
-      throw;
-    }
-  });
-}
-
 }  // namespace
 
 void serve_node(Context& context, const NodeServerOptions& options,
@@ -80,7 +68,7 @@ void serve_node(Context& context, const NodeServerOptions& options,
     jobs.emplace_back([&] { responder->run(); });
   }
   on_ready(server.url());
-  run_together(context, jobs);
+  run_until_stopped(context.cancel_requested, jobs);
 }
 
 }  // namespace shoal

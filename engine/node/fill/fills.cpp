@@ -65,6 +65,7 @@ void Fills::close() {
   for (const auto& [id, fill] : table_) fill->give_up({Refusal::Kind::busy, "the node is stopping"}, {});
   table_.clear();
   folder_news_.ring();
+  judge_news_.ring();
   keeper_news_.ring();
   wake_web_();
 }
@@ -119,7 +120,7 @@ void Fills::note_arrival(Fill& fill) {
   if (fill.stage != Stage::fetching || fill.requests > 0 || !fill.is_complete()) return;
   fill.stage = Stage::verifying;
   complete_.push_back({table_.at(fill.id), fill.spool, fill.size.value_or(0)});
-  keeper_news_.ring();
+  judge_news_.ring();
 }
 
 void Fills::pass_to_web(Fill& fill) {
@@ -162,7 +163,7 @@ void Fills::forget(const Fill& fill) {
 }
 
 // Hashing and syncing would take the processor and the disk from players, who have these bytes already.
-bool Fills::may_put_off_keeping() const {
+bool Fills::may_put_off_judging() const {
   const auto held = lock();
   const auto is_awaited = [](const Complete& complete) { return complete.fill->has_claims(); };
   return !complete_.empty() && title_.node.uplink.titles_in_demand > 0 && !title_.node.spools.is_full() &&
@@ -170,11 +171,11 @@ bool Fills::may_put_off_keeping() const {
          std::ranges::none_of(complete_, is_awaited);
 }
 
-std::vector<Fills::Complete> Fills::take_complete() {
+std::vector<Fills::Complete> Fills::take_from(std::deque<Complete>& queue) {
   const auto held = lock();
   std::vector<Complete> taken;
-  for (; !complete_.empty() && taken.size() < kMostKeptAtOnce; complete_.pop_front())
-    taken.push_back(std::move(complete_.front()));
+  for (; !queue.empty() && taken.size() < kMostKeptAtOnce; queue.pop_front())
+    taken.push_back(std::move(queue.front()));
   return taken;
 }
 
@@ -198,16 +199,28 @@ bool Fills::judge(const Complete& complete) {
   return false;
 }
 
-void Fills::run_keeper() {
+void Fills::run_judge() {
   while (!title_.is_stopping()) {
-    if (may_put_off_keeping()) {
-      keeper_news_.wait(kLookAgain);
+    if (may_put_off_judging()) {
+      judge_news_.wait(kLookAgain);
       continue;
     }
-    std::vector<Complete> batch = take_complete();
-    if (batch.empty()) keeper_news_.wait(1h);
+    std::vector<Complete> batch = take_from(complete_);
+    if (batch.empty()) judge_news_.wait(1h);
     std::erase_if(batch, [&](const Complete& complete) { return !judge(complete); });
-    if (batch.empty()) continue;
+    const auto held = lock();
+    verified_.insert(verified_.end(), batch.begin(), batch.end());
+    keeper_news_.ring();
+  }
+}
+
+void Fills::run_keeper() {
+  while (!title_.is_stopping()) {
+    const std::vector<Complete> batch = take_from(verified_);
+    if (batch.empty()) {
+      keeper_news_.wait(1h);
+      continue;
+    }
 
     std::vector<ObjectCache::Draft*> drafts;
     const auto error = catch_error(ErrorCode::disk, [&] {

@@ -30,7 +30,9 @@ class Fills {
   size_t count_active() const;
   // Whether it is verified, and about to enter the cache.
   bool is_keeping(const Hash& id) const;
-  // Verifies complete objects and keeps them, until the title stops.
+  // These verify complete objects and keep them, until the title stops. Each needs a thread, so that no
+  // player waits for a sync.
+  void run_judge();
   void run_keeper();
 
   // The rest is for the workers that bring the bytes, who hold this lock.
@@ -43,7 +45,7 @@ class Fills {
   // all, and is then to be left alone for now.
   bool find_spool(std::unique_lock<std::mutex>& lock, Fill& fill, uint64_t size);
   void note_failed_write(Fill& fill, const Error& error);
-  // Publishes what has arrived, and hands a complete object to the keeper.
+  // Publishes what has arrived, and hands a complete object to the judge.
   void note_arrival(Fill& fill);
   void pass_to_web(Fill& fill);
   // Drops claims that are no longer wanted, and fills that are of no more use.
@@ -57,8 +59,8 @@ class Fills {
     SteadyClock::time_point since = SteadyClock::now();
   };
 
-  bool may_put_off_keeping() const;
-  std::vector<Complete> take_complete();
+  bool may_put_off_judging() const;
+  std::vector<Complete> take_from(std::deque<Complete>& queue);
   bool judge(const Complete& complete);
   void forget(const Fill& fill);
 
@@ -66,11 +68,13 @@ class Fills {
   const bool has_folders_;
   const std::function<void()> wake_web_;
   Wakeup folder_news_;
+  Wakeup judge_news_;
   Wakeup keeper_news_;
 
   mutable std::mutex mutex_;
   Table table_;
   std::deque<Complete> complete_;
+  std::deque<Complete> verified_;
   uint64_t turn_ = 0;
 };
 
