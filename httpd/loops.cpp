@@ -93,7 +93,7 @@ class Loops::Loop {
 
   static unsigned bit(Need need) { return 1U << static_cast<unsigned>(need); }
 
-  uint64_t turn_bytes() const { return std::clamp(kRoundBytes / (load_ + 1), 128 * kKiB, 2 * kMiB); }
+  uint64_t turn_bytes() const { return std::clamp(kRoundBytes / (load_ + 1), 512 * kKiB, 2 * kMiB); }
 
   void watch_listener() {
     listener_->wait(Need::input, [this](error_code error) {

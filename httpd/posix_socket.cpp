@@ -72,7 +72,7 @@ Socket::~Socket() {
   if (is_open()) ::close(handle_);
 }
 
-Socket Socket::listen(const Endpoint& endpoint) {
+Socket Socket::listen(const Endpoint& endpoint, bool serves_lan) {
   constexpr int kLongestQueue = 65535;
   Socket socket = bind_socket(endpoint, SOCK_STREAM);
   if (::listen(socket.handle_, kLongestQueue) != 0) fail_to_listen(endpoint);
@@ -82,7 +82,10 @@ Socket Socket::listen(const Endpoint& endpoint) {
   set_option(socket, IPPROTO_TCP, TCP_QUICKACK, 0);
   // A short queue in the kernel keeps counts of sent bytes true, and leaves the sending to the server's
   // threads.
-  set_option(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, 384 * kKiB);
+  set_option(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, 1280 * kKiB);
+  // Where BBR is the default, its pacing halves what a core can send, and a LAN has no use for it.
+  constexpr std::string_view kUnpaced = "cubic";
+  if (serves_lan) ::setsockopt(socket.handle_, IPPROTO_TCP, TCP_CONGESTION, kUnpaced.data(), kUnpaced.size());
   return socket;
 }
 

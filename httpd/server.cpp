@@ -17,7 +17,8 @@ ServerLimits fit_descriptors(ServerLimits limits) {
 
 struct Server::Parts {
   Parts(const Endpoint& endpoint, Handler handler, const ServerLimits& limits)
-      : site(std::move(handler), fit_descriptors(limits)), listener(Socket::listen(endpoint)) {}
+      : site(std::move(handler), fit_descriptors(limits)),
+        listener(Socket::listen(endpoint, limits.serves_lan)) {}
 
   Site site;
   const Socket listener;

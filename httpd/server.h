@@ -25,6 +25,8 @@ struct ServerLimits {
   uint64_t slowest_rate = 1024;
   // For a LateReply to be sent, or an Arrival to bring a reply's next byte.
   std::chrono::milliseconds wait_timeout{600'000};
+
+  bool serves_lan = false;  // so replies need no pacing
 };
 
 // All but the first count from the server's start.

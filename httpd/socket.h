@@ -21,7 +21,7 @@ class Socket {
   ~Socket();
 
   // The address [::] takes IPv4 too. Throws `usage`.
-  static Socket listen(const Endpoint& endpoint);
+  static Socket listen(const Endpoint& endpoint, bool serves_lan);
 
   bool is_open() const { return handle_ >= 0; }
   Handle handle() const { return handle_; }

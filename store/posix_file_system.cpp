@@ -126,6 +126,8 @@ class PosixFile final : public File {
   }
 
   void reserve(uint64_t size) override {
+    // In memory it would clear every page before the first request is sent, and nothing can fragment.
+    if (struct statfs disk{}; ::fstatfs(file_.get(), &disk) == 0 && disk.f_type == TMPFS_MAGIC) return;
     const int result = uninterrupted(
         [&] { return ::fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)); });
     if (result != 0 && (errno == ENOSPC || errno == EDQUOT)) fail_errno("make room for", path_);

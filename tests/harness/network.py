@@ -202,6 +202,7 @@ class Subnet:
         host.administer(f"""
             ip address add {host.address}/{self._prefix_length} broadcast + dev {INTERFACE}
             ip link set {INTERFACE} up
+            ip route replace {self.cidr} dev {INTERFACE} congctl cubic
             ip route add default via {self.gateway} congctl cubic""")
         wait_until(lambda: "state UP" in host.administer(f"ip link show {INTERFACE}"), "the link")
         wait_until(lambda: "state UP" in router.administer(f"ip link show {port}"), "the switch's port")

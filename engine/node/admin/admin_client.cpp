@@ -1,7 +1,7 @@
 #include "engine/node/admin/admin_client.h"
 
-#include "engine/discovery/small_request.h"
 #include "engine/node/admin/json.h"
+#include "engine/sources/http/small_request.h"
 #include "engine/sources/open_source.h"
 #include "engine/sources/url.h"
 

@@ -53,7 +53,7 @@ void serve_node(Context& context, const NodeServerOptions& options,
                             : options.token);
   httpd::Server server(options.node.listen,
                        [&](const httpd::Request& request) { return site.respond(request, server); },
-                       {.body_size = admin::AdminSite::kRequestSize});
+                       {.body_size = admin::AdminSite::kRequestSize, .serves_lan = true});
   const httpd::Endpoint endpoint = server.endpoint();
   const UrlFile url_file(context, admin::url_path(cache), endpoint);
 

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "engine/sources/http/small_request.h"
