@@ -33,7 +33,6 @@ def cold_crowd(published: Published) -> Iterator[Row]:
     with work.scratch() as folder, \
             venue(work, published.first.path, CROWD * plain_size(pair.old), UPLINK, DELAY_MS) as event:
         alone = event.install_alone(pair.old)
-        event.put_servers_first()
         players = event.players(CROWD)
         node = start_node(event, folder)
         crowd = event.finish([player.install("--node", node.url) for player in players], players, pair.old)
@@ -53,7 +52,6 @@ def whole_event(work: Workspace) -> Iterator[Row]:
 def _event_rows(event: Venue, build: Path, folder: Path, copy: int) -> Iterator[Row]:
     halls = (event.network.subnet(), event.network.subnet())
     hosts = [hall.host() for _ in range(EVENT_HOSTS_PER_SUBNET) for hall in halls]
-    event.put_servers_first()
     players = [event.player(hosts[number % len(hosts)]) for number in range(EVENT_PLAYERS)]
     node = start_node(event, folder)
     clients = [player.install("--node", node.url) for player in players]

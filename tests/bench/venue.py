@@ -12,7 +12,6 @@ from tests.bench.report import Row, Table
 from tests.bench.units import size_text, time_text
 from tests.bench.workspace import Workspace
 from tests.harness.cdn import Cdn
-from tests.harness.cli import Shoal
 from tests.harness.network import Host, Network
 from tests.harness.player import Player
 from tests.harness.process import Process
@@ -36,7 +35,6 @@ class Venue:
         self.network = network
         self.internet = network.subnet("198.51.100.0/24")
         self._rate = rate
-        self._players_program = work.program
         self._link = network.new_path()
         self._delay_ms = delay_ms
         self.cdn = self.add_origin()
@@ -49,12 +47,8 @@ class Venue:
         self._link.unlink(missing_ok=True)
         self._link.symlink_to(repository)
 
-    def put_servers_first(self) -> None:
-        """New players get only the CPU that is left: a real server does not share its cores with a crowd."""
-        self._players_program = Shoal(self.work.program.binary, launcher=("chrt", "--idle", "0"))
-
     def player(self, host: Host | None = None, source: str | None = None) -> Player:
-        return Player(host or self.network.host(), self._players_program, source or self.cdn.url,
+        return Player(host or self.network.host(), self.work.program, source or self.cdn.url,
                       self.work.public_key, self.network.new_path())
 
     def players(self, count: int) -> list[Player]:

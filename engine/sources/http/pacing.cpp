@@ -12,7 +12,7 @@ constexpr uint64_t kLargestStep = 256 * kKiB;
 // Time lost to a round trip or a busy processor is made up for, up to this much.
 constexpr auto kLargestCredit = 250ms;
 constexpr auto kSamplePeriod = 100ms;
-constexpr SteadyClock::duration kLongestTick = 125ms;
+constexpr SteadyClock::duration kLongestTick = 20ms;
 
 }  // namespace
 
