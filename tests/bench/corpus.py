@@ -31,7 +31,6 @@ class Pair:
     update_target_mb: float
     install_share_of_longtail: float = 1
     hdiffz_options: str = "-m-6 -SD -c-zstd-21-24"
-    runs: int = 3
 
     @property
     def old(self) -> Path:
@@ -57,7 +56,7 @@ PAIRS = (
          update_target_mb=146),
     # hdiffz streams here, because its other mode needs about nine times the old size in memory.
     Pair("0ad", Recorded(1849, 1579), Recorded(1696, 1342), hdiffz_mb=990, hdiffz_cpu_seconds=90,
-         update_target_mb=950, hdiffz_options="-s-64 -c-zstd-9-24", runs=1),
+         update_target_mb=950, hdiffz_options="-s-64 -c-zstd-9-24"),
 )
 
 

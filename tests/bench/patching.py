@@ -50,6 +50,6 @@ def patch_applying(published: Published) -> Iterator[Row]:
             origin.offer(second)
             return origin.update(game, pair.new).cost
 
-        applied, fresh = race(work, update, lambda game: origin.install(game, pair.new).cost, runs=pair.runs)
-    yield at_most(Table.PATCH_COST, pair.name, f"time to update, {runs_text(pair.runs)}", applied,
+        applied, fresh = race(work, update, lambda game: origin.install(game, pair.new).cost)
+    yield at_most(Table.PATCH_COST, pair.name, f"time to update, {runs_text()}", applied,
                   fresh * APPLY_SHARE_OF_INSTALL, time_text, f"a fresh install of v2 {time_text(fresh)}")

@@ -59,10 +59,10 @@ def latency(published: Published) -> Iterator[Row]:
             return downloads[-1].cost
 
         direct, delayed = race(
-            work, lambda game: near.install(game, pair.old).cost, install_from_afar, runs=pair.runs
+            work, lambda game: near.install(game, pair.old).cost, install_from_afar
         )
     what = f"install with {DELAY_MS} ms a request"
-    yield at_most(Table.NETWORK, pair.name, f"{what}, {runs_text(pair.runs)}", delayed,
+    yield at_most(Table.NETWORK, pair.name, f"{what}, {runs_text()}", delayed,
                   direct + DELAY_ALLOWANCE_SECONDS, time_text, f"{time_text(direct)} with no delay")
     worst = max(downloads, key=lambda download: download.requests)
     yield at_most(Table.NETWORK, pair.name, "its requests", worst.requests,
