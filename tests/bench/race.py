@@ -23,4 +23,4 @@ def race(work: Workspace, *contenders: Contender, runs: int = RUNS) -> list[floa
 
 
 def runs_text(runs: int = RUNS) -> str:
-    return "one run" if runs == 1 else f"median of {runs}"
+    return f"median of {runs}"

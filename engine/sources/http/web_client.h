@@ -61,7 +61,8 @@ class WebClient {
   // Moves all requests on, waiting at most a tick. Throws `cancelled`.
   void poll() {
     const uint64_t before = bytes_received;
-    const auto silence = std::chrono::duration_cast<std::chrono::milliseconds>(SteadyClock::now() - heard_at_);
+    const auto silence =
+        std::chrono::duration_cast<std::chrono::milliseconds>(SteadyClock::now() - heard_at_);
     transport().poll(std::clamp(silence / (server_kind == ServerKind::node ? 1 : 16), kTick, kLongestTick));
     if (bytes_received != before) heard_at_ = SteadyClock::now();
     context.check_cancelled();
