@@ -76,7 +76,8 @@ void decode_location_page(ByteView bytes, size_t page, std::span<const Chunk> ch
     numbers.push_back(blocks.add(block));
   }
 
-  auto [chunk, end] = chunks_of_page(page, chunks.size());
+  const auto [first, end] = chunks_of_page(page, chunks.size());
+  size_t chunk = first;
   for (int row = 0; row < message.run_blocks_size(); ++row) {
     require_valid(message.run_blocks(row) < numbers.size() && message.run_lengths(row) <= end - chunk, kWhat);
     Location location{numbers[message.run_blocks(row)], message.run_offsets(row)};
