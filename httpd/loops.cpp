@@ -20,6 +20,7 @@ constexpr auto kSweepInterval = 200ms;
 constexpr int kAcceptsPerTurn = 1024;
 constexpr int kAcceptsBeforeHelp = 32;
 // A round of all clients sends about this much, so that a newcomer to a busy server does not wait for long.
+// A turn always has room for a whole block, since sending one in parts costs more.
 constexpr uint64_t kRoundBytes = 64 * kMiB;
 constexpr size_t kScratchSize = 128 * kKiB;
 
@@ -93,7 +94,7 @@ class Loops::Loop {
 
   static unsigned bit(Need need) { return 1U << static_cast<unsigned>(need); }
 
-  uint64_t turn_bytes() const { return std::clamp(kRoundBytes / (load_ + 1), 512 * kKiB, 2 * kMiB); }
+  uint64_t turn_bytes() const { return std::clamp(kRoundBytes / (load_ + 1), 1280 * kKiB, 2 * kMiB); }
 
   void watch_listener() {
     listener_->wait(Need::input, [this](error_code error) {

@@ -13,7 +13,7 @@ from tests.bench.caches import Cache, start_lancache, start_node
 from tests.bench.folders import CheckFailed, file_sizes, plain_size
 from tests.bench.generated import write
 from tests.bench.published import Published
-from tests.bench.race import RUNS, runs_text
+from tests.bench.race import runs_text
 from tests.bench.report import Row, Table, at_most
 from tests.bench.units import MB, MIB, count_text, memory_text, time_text
 from tests.bench.venue import Venue, venue
@@ -23,6 +23,7 @@ from tests.harness.process import wait_until
 
 CONNECTIONS = (1, 64, 1000)
 LOAD_SECONDS = 3
+RUNS = 5  # the scheduler may keep both ends on one core for a whole run
 NODE_MEMORY = 256 * MIB
 MANY_OBJECTS = 1_000_000
 PAGE_SIZE = 4096
@@ -67,7 +68,7 @@ def warm_throughput(published: Published) -> Iterator[Row]:
         for connections in CONNECTIONS:
             runs = [[_load(host, script, cache, connections) for cache in (node, nginx)] for _ in range(RUNS)]
             shoal, peer = (sorted(loads)[RUNS // 2] for loads in zip(*runs))
-            yield Row(Table.NODE, pair.name, f"warm 1 MiB ranges, {connections:,} at once, {runs_text()}",
+            yield Row(Table.NODE, pair.name, f"warm 1 MiB ranges, {connections:,} at once, {runs_text(RUNS)}",
                       _load_text(shoal), "≥ nginx's", shoal.rate >= peer.rate, f"nginx {_load_text(peer)}")
         yield at_most(Table.MEMORY, pair.name, f"node, with {CONNECTIONS[-1]:,} connections",
                       node.process.peak_memory(), NODE_MEMORY, memory_text)
@@ -112,7 +113,7 @@ def full_start(work: Workspace) -> Iterator[Row]:
                         raise CheckFailed(f"the node does not serve {sample}")
                     times.append(time.monotonic() - node.process.started_at)
                 yield at_most(Table.NODE, f"{count_text(MANY_OBJECTS)} objects",
-                              f"from a start after {what} to the first object, {runs_text()}",
+                              f"from a start after {what} to the first object, {runs_text(RUNS)}",
                               statistics.median(times), START_SECONDS, time_text,
                               f"in {memory_text(node.process.peak_memory())}; the cache is on tmpfs")
 
