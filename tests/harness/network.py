@@ -181,8 +181,9 @@ class Subnet:
         self._prefix_length = block.prefixlen
         self._addresses = map(str, block.hosts())
         self.gateway = next(self._addresses)
+        # A bridge with no address of its own changes it as hosts join, and cuts the earlier ones off.
         network.router.administer(f"""
-            ip link add name {bridge} type bridge mcast_snooping 0
+            ip link add name {bridge} address 02:00:00:00:00:01 type bridge mcast_snooping 0
             ip address add {self.gateway}/{self._prefix_length} dev {bridge}
             ip link set {bridge} up""")
 
