@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "httpd/query.h"
+#include "protocol/parse_integer.h"
 
 namespace shoal::tracker {
 namespace {
@@ -35,14 +36,6 @@ class Bencoder {
     return *this;
   }
 };
-
-template <typename Integer>
-std::optional<Integer> parse_integer(std::string_view text) {
-  Integer value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
 
 bool decode_hash(std::string_view escaped, InfoHash& to) {
   return httpd::percent_decode(escaped, to) == to.size();

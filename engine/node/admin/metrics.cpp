@@ -1,6 +1,7 @@
 #include "engine/node/admin/metrics.h"
 
 #include "engine/node/admin/summary.h"
+#include "engine/sources/clock.h"
 #include "httpd/metrics.h"
 
 namespace shoal::admin {
@@ -17,7 +18,7 @@ void add_totals(httpd::MetricsPage& out, const NodeStatus& status, const httpd::
   out.family("fetches", "Objects on their way from an origin.").sample(status.fetching);
   out.family("errors_total", "Failures that the dashboard lists.").sample(status.error_count);
   out.family("clients", "Addresses served in the last 30 seconds.")
-      .sample(active_clients(status, seconds_now()));
+      .sample(active_clients(status, seconds_since_1970()));
   out.family("connections", "Open HTTP connections.").sample(server.open_connections);
   out.family("refused_connections_total", "Connections over a limit.").sample(server.refused_connections);
   out.family("slow_clients_total", "Connections closed for being too slow.").sample(server.timeouts);

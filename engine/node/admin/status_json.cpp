@@ -4,6 +4,7 @@
 
 #include "engine/node/admin/json.h"
 #include "engine/node/admin/summary.h"
+#include "engine/sources/clock.h"
 
 namespace shoal::admin {
 namespace {
@@ -89,7 +90,7 @@ Json describe_error(const NodeError& error) {
 
 std::string format_status(const NodeStatus& status, const Rates& rates,
                           const std::set<std::string>& added_titles, bool for_admin) {
-  const int64_t now = seconds_now();
+  const int64_t now = seconds_since_1970();
   Json traffic = describe_traffic(status.traffic);
   traffic["uplink_rate"] = rates.uplink.back();
   traffic["lan_rate"] = rates.lan.back();

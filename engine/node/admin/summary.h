@@ -2,15 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 
 #include "engine/node/node_status.h"
 
 namespace shoal::admin {
-
-inline int64_t seconds_now() {
-  return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
-}
 
 // Those that asked for something within the last half minute.
 inline uint64_t active_clients(const NodeStatus& status, int64_t now) {

@@ -1,9 +1,9 @@
 #include "engine/swarm/libtorrent/territory.h"
 
-#include <charconv>
 #include <libtorrent/error_code.hpp>
 
 #include "engine/runtime/interfaces.h"
+#include "protocol/parse_integer.h"
 
 namespace shoal::swarm {
 namespace {
@@ -11,10 +11,8 @@ namespace {
 constexpr size_t kMostBans = 10'000;
 
 std::optional<unsigned> parse_number(std::string_view text, unsigned most) {
-  unsigned number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || number > most) return std::nullopt;
-  return number;
+  const std::optional<unsigned> number = parse_integer<unsigned>(text);
+  return number && *number <= most ? number : std::nullopt;
 }
 
 std::optional<lt::address> parse_address(std::string_view text) {
