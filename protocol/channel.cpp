@@ -12,6 +12,34 @@ std::vector<std::string> urls_in(const google::protobuf::RepeatedPtrField<std::s
   return {urls.begin(), urls.end()};
 }
 
+std::vector<Hash> releases_in(const google::protobuf::RepeatedPtrField<std::string>& ids) {
+  require_valid(column_length("channel", ids) <= limits::kOffers, "channel");
+  std::vector<Hash> releases;
+  for (const std::string& id : ids) releases.push_back(Hash::from_raw(id));
+  return releases;
+}
+
+using WireRollouts = google::protobuf::RepeatedPtrField<wire::Rollout>;
+
+Rollouts rollouts_in(const WireRollouts& messages) {
+  require_valid(column_length("channel", messages) <= limits::kOffers, "channel");
+  Rollouts rollouts;
+  for (const auto& message : messages)
+    rollouts[message.version()] = {message.share(), Hash::from_raw(message.cohort()),
+                                   releases_in(message.replaces())};
+  return rollouts;
+}
+
+void add_rollouts(const Rollouts& rollouts, WireRollouts* messages) {
+  for (const auto& [version, rollout] : rollouts) {
+    wire::Rollout* message = messages->Add();
+    message->set_version(version);
+    message->set_share(rollout.share);
+    message->set_cohort(rollout.cohort.raw());
+    for (const Hash& release : rollout.replaces) message->add_replaces(release.raw());
+  }
+}
+
 }  // namespace
 
 Bytes sign_channel(const Channel& channel, const std::string& name, const std::string& title,
@@ -23,6 +51,11 @@ Bytes sign_channel(const Channel& channel, const std::string& name, const std::s
   for (const std::string& mirror : channel.mirrors) message.add_mirrors(mirror);
   for (const std::string& tracker : channel.trackers) message.add_trackers(tracker);
   message.set_peers_off(channel.peers_off);
+  add_rollouts(channel.rollouts, message.mutable_rollouts());
+  for (const Hash& release : channel.withdrawn) message.add_withdrawn(release.raw());
+  message.set_min_version(channel.min_version);
+  message.set_min_sequence(channel.min_sequence);
+  message.set_expires_at(channel.expires_at);
   to_wire(channel.history, message.mutable_history());
   return SignedDocument::sign({DocumentType::channel, title, name}, serialize(message), {&key, 1});
 }
@@ -46,7 +79,12 @@ Channel decode_channel(ByteView payload) {
                   .mirrors = urls_in(message.mirrors()),
                   .history = from_wire(message.history()),
                   .trackers = urls_in(message.trackers()),
-                  .peers_off = message.peers_off()};
+                  .peers_off = message.peers_off(),
+                  .rollouts = rollouts_in(message.rollouts()),
+                  .withdrawn = releases_in(message.withdrawn()),
+                  .min_version = message.min_version(),
+                  .min_sequence = message.min_sequence(),
+                  .expires_at = message.expires_at()};
   for (const auto& offer : message.offers()) channel.offers.push_back(from_wire(offer));
 
   require_valid(!channel.offers.empty() && channel.offers.size() <= limits::kOffers, "channel");
@@ -56,15 +94,20 @@ Channel decode_channel(ByteView payload) {
 Bytes encode_history(const HistoryPage& page) {
   wire::HistoryPage message;
   for (const Offer& offer : page.offers) to_wire(offer, message.add_offers());
+  for (const Offer& offer : page.lineup) to_wire(offer, message.add_lineup());
+  add_rollouts(page.rollouts, message.mutable_rollouts());
   if (page.older) to_wire(*page.older, message.mutable_older());
   return serialize(message);
 }
 
 HistoryPage decode_history(ByteView object) {
   const auto message = parse_message<wire::HistoryPage>(object, "history");
-  HistoryPage page;
+  HistoryPage page{.rollouts = rollouts_in(message.rollouts())};
+  for (const auto& offer : message.lineup()) page.lineup.push_back(from_wire(offer));
   for (const auto& offer : message.offers()) page.offers.push_back(from_wire(offer));
-  require_valid(!page.offers.empty() && page.offers.size() <= HistoryPage::kCapacity, "history");
+  require_valid(!page.offers.empty() && page.offers.size() <= HistoryPage::kCapacity &&
+                    page.lineup.size() <= limits::kOffers,
+                "history");
   if (message.has_older()) page.older = from_wire(message.older());
   return page;
 }

@@ -2,6 +2,7 @@
 // All functions are pure, and those that read throw `damaged` or `untrusted`.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "protocol/key_set.h"
@@ -20,13 +21,31 @@ struct ChannelPosition {
   }
 };
 
+inline constexpr uint32_t kEveryone = 10'000;
+
+// Which devices get an offer that is not yet for all.
+struct Rollout {
+  uint32_t share = 0;          // of kEveryone
+  Hash cohort;                 // with a device's id, gives its place
+  std::vector<Hash> replaces;  // devices that had one of these releases get it, whatever their place
+
+  bool operator==(const Rollout&) const = default;
+};
+using Rollouts = std::map<std::string, Rollout>;  // by version
+
 struct Channel {
   ChannelPosition position;
-  std::vector<Offer> offers;  // the newest first; never empty
+  std::vector<Offer> offers;  // a device takes the first that suits it; never empty
   std::vector<std::string> mirrors;
   ObjectRef history;
   std::vector<std::string> trackers;
   bool peers_off = false;
+  Rollouts rollouts;
+  std::vector<Hash> withdrawn;  // the latest first
+  // Releases that the channel first offered before this version may not start.
+  std::string min_version;
+  uint64_t min_sequence = 0;
+  int64_t expires_at = 0;  // in seconds since 1970, or 0 for never
 
   bool operator==(const Channel&) const = default;
 };
@@ -43,6 +62,9 @@ struct HistoryPage {
 
   std::vector<Offer> offers;  // the newest first
   std::optional<ObjectRef> older;
+  // The channel's offers, and behind them those that come back if one is halted or withdrawn.
+  std::vector<Offer> lineup;
+  Rollouts rollouts;
 };
 
 Bytes encode_history(const HistoryPage& page);

@@ -1,5 +1,6 @@
 #include "protocol/costs.h"
 
+#include "protocol/patch.pb.h"
 #include "protocol/wire.h"
 
 namespace shoal {

@@ -15,6 +15,8 @@ Entry from_wire(const wire::EntryList::Entry& message, uint32_t first_chunk) {
               .type = static_cast<EntryType>(message.type()),
               .executable = message.executable(),
               .user = message.user(),
+              .critical = message.critical(),
+              .group = message.group(),
               .size = message.size(),
               .first_chunk = first_chunk,
               .chunk_count = message.chunk_count(),
@@ -49,6 +51,8 @@ Bytes encode_entries(std::span<const Entry> entries) {
     message->set_chunk_count(entry.chunk_count);
     message->set_executable(entry.executable);
     message->set_user(entry.user);
+    message->set_critical(entry.critical);
+    message->set_group(entry.group);
     message->set_link_target(entry.link_target);
     append(list, serialize(single));
   }

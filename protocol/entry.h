@@ -35,7 +35,9 @@ struct Entry {
   std::string path;  // UTF-8, with forward slashes
   EntryType type = EntryType::file;
   bool executable = false;
-  bool user = false;  // written once, and the player's from then on
+  bool user = false;      // written once, and the player's from then on
+  bool critical = false;  // hashed before a game gets it
+  uint32_t group = 0;
   uint64_t size = 0;
   uint32_t first_chunk = 0;
   uint32_t chunk_count = 0;

@@ -19,6 +19,7 @@ enum class ErrorCode {
   damaged = 6,      // bytes differ from their hash or cannot be decoded
   busy = 7,         // another updater, or a lease
   no_release = 8,
+  waiting = 9,  // for the player's consent, or for a sealed release's key
   cancelled = 130,
 };
 

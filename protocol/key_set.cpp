@@ -1,5 +1,6 @@
 #include "protocol/key_set.h"
 
+#include "protocol/key_set.pb.h"
 #include "protocol/signed_document.h"
 #include "protocol/wire.h"
 

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "protocol/layout.pb.h"
 #include "protocol/wire.h"
 
 namespace shoal {

@@ -11,6 +11,7 @@ struct Offer {
   ObjectRef layout;
   std::string channel;          // a version means one release only within it
   uint64_t first_sequence = 0;  // of that channel when it first offered the version, which orders versions
+  std::string requirements;     // as protocol/requirements.h writes them
 
   bool operator==(const Offer&) const = default;
 };

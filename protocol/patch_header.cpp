@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "protocol/patch.pb.h"
 #include "protocol/patch/codec.h"
 #include "protocol/wire.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "protocol/layout.pb.h"
 #include "protocol/wire.h"
 
 namespace shoal {

@@ -19,6 +19,27 @@ void to_wire(const PageRoot& root, wire::PageRoot* message) {
   message->set_depth(root.depth);
 }
 
+Group from_wire(const wire::Release::Group& message, size_t group_count) {
+  Group group{message.name(),
+              message.required(),
+              message.by_default(),
+              {message.tags().begin(), message.tags().end()},
+              {message.needs().begin(), message.needs().end()}};
+  require_valid(is_group_word(group.name) && group.tags.size() <= limits::kGroupTags &&
+                    std::ranges::all_of(group.tags, is_group_word) && group.needs.size() <= group_count &&
+                    std::ranges::all_of(group.needs, [&](uint32_t needed) { return needed < group_count; }),
+                "release");
+  return group;
+}
+
+void to_wire(const Group& group, wire::Release::Group* message) {
+  message->set_name(group.name);
+  message->set_required(group.required);
+  message->set_by_default(group.by_default);
+  for (const std::string& tag : group.tags) message->add_tags(tag);
+  for (const uint32_t needed : group.needs) message->add_needs(needed);
+}
+
 void check_root(ByteView stream, const PageRoot& expected) {
   const PageRoot actual = PageTree(stream).root();
   if (actual != expected) {
@@ -65,11 +86,11 @@ void Manifest::check_chunks() const {
   }
 }
 
-Release sign_release(Manifest manifest, std::string version, std::map<std::string, std::string> meta,
-                     const std::string& title, const PrivateKey& key) {
+Release sign_release(Manifest manifest, ReleaseHeader header, const std::string& title,
+                     const PrivateKey& key) {
   manifest.entry_list = encode_entries(manifest.entries);
-  ReleaseHeader header{std::move(version), std::move(meta), PageTree(manifest.entry_list).root(),
-                       PageTree(as_bytes(manifest.chunks)).root()};
+  header.entries = PageTree(manifest.entry_list).root();
+  header.chunks = PageTree(as_bytes(manifest.chunks)).root();
   wire::Release message;
   message.set_version(header.version);
   for (const auto& [name, value] : header.meta) {
@@ -77,6 +98,8 @@ Release sign_release(Manifest manifest, std::string version, std::map<std::strin
     pair->set_key(name);
     pair->set_value(value);
   }
+  for (const Group& group : std::span(header.groups).subspan(1)) to_wire(group, message.add_groups());
+  message.set_requirements(header.requirements);
   to_wire(header.entries, message.mutable_entries());
   to_wire(header.chunks, message.mutable_chunks());
   const Bytes payload = serialize(message);
@@ -87,17 +110,22 @@ Release sign_release(Manifest manifest, std::string version, std::map<std::strin
 Release open_release(ByteView document, const Hash& id) {
   const auto message =
       parse_message<wire::Release>(SignedDocument::parse(document).vouched_payload(id), "release");
-  require_valid(is_label(message.version()), "release");
+  const size_t group_count = column_length("release", message.groups()) + 1;
+  require_valid(is_label(message.version()) && group_count <= limits::kGroups, "release");
   Release release{id,
                   to_bytes(document),
                   {message.version(), {}, from_wire(message.entries()), from_wire(message.chunks())}};
   for (const auto& pair : message.meta()) release.header.meta[pair.key()] = pair.value();
+  for (const auto& group : message.groups()) release.header.groups.push_back(from_wire(group, group_count));
+  release.header.requirements = message.requirements();
   return release;
 }
 
 void adopt_entries(Release& release, Bytes entry_list) {
   check_root(entry_list, release.header.entries);
   release.manifest.entries = decode_entries(entry_list);
+  for (const Entry& entry : release.manifest.entries)
+    require_valid(entry.group < release.header.groups.size(), "release");
   release.manifest.entry_list = std::move(entry_list);
 }
 

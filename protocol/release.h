@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "protocol/groups.h"
 #include "protocol/keys.h"
 #include "protocol/page_tree.h"
 
@@ -14,6 +15,8 @@ struct ReleaseHeader {
   std::map<std::string, std::string> meta;
   PageRoot entries;
   PageRoot chunks;
+  std::vector<Group> groups{main_group()};
+  std::string requirements;  // as protocol/requirements.h writes them
 };
 
 struct Manifest {
@@ -42,9 +45,9 @@ struct Release {
   Manifest manifest;
 };
 
-// Completes a release from a manifest's `entries` and `chunks`, and signs it.
-Release sign_release(Manifest manifest, std::string version, std::map<std::string, std::string> meta,
-                     const std::string& title, const PrivateKey& key);
+// Completes a release from a manifest's `entries` and `chunks` and a header without its roots, and signs it.
+Release sign_release(Manifest manifest, ReleaseHeader header, const std::string& title,
+                     const PrivateKey& key);
 
 // A release with no manifest yet, from a document that a channel vouches for by `id`.
 Release open_release(ByteView document, const Hash& id);

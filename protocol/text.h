@@ -13,6 +13,9 @@ std::string printable(std::string_view text);
 
 bool is_utf8(std::string_view text);
 
+// Without spaces and tabs at either end.
+std::string_view trimmed(std::string_view text);
+
 // Views of the pieces between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

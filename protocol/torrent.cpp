@@ -4,6 +4,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "protocol/layout.pb.h"
 #include "protocol/names.h"
 #include "protocol/wire.h"
 

@@ -26,6 +26,12 @@ Bytes encode_state(const State& state) {
   add_strings(state.title_urls, message.mutable_title_urls());
   message.set_ca_file(state.ca_file);
   message.set_channel(state.channel);
+  message.set_device_id(state.device_id);
+  for (const auto& [name, version] : state.host) message.add_host(fmt::format("{}={}", name, version));
+  add_strings(state.groups.words, message.mutable_group_words());
+  add_strings(state.groups.dropped, message.mutable_dropped_groups());
+  add_strings(state.bases, message.mutable_bases());
+  for (const Bytes& file : state.key_set_files) message.add_key_set_files(std::string(as_text(file)));
   for (const PublicKey& key : state.trusted_roots) message.add_trusted_roots(key.der());
   message.set_title(state.keys.title);
   message.set_keys(std::string(as_text(encode_key_set(state.keys))));
@@ -37,6 +43,7 @@ Bytes encode_state(const State& state) {
   }
   if (state.installed) to_wire(*state.installed, message.mutable_installed());
   if (state.previous) to_wire(*state.previous, message.mutable_previous());
+  if (state.confirmed) to_wire(*state.confirmed, message.mutable_confirmed());
   if (state.staged) to_wire(*state.staged, message.mutable_staged());
   message.set_stage_complete(state.stage_complete);
   message.set_pinned_version(state.pinned_version);
@@ -56,6 +63,10 @@ std::optional<State> read_state(FileSystem& fs, const Path& path) {
               .title_urls = to_strings(message->title_urls()),
               .ca_file = message->ca_file(),
               .channel = message->channel(),
+              .device_id = message->device_id(),
+              .host = to_host_versions(to_strings(message->host())),
+              .groups = {to_strings(message->group_words()), to_strings(message->dropped_groups())},
+              .bases = to_strings(message->bases()),
               .keys = decode_key_set(as_bytes(message->keys()), message->title()),
               .keys_checked_at = message->keys_checked_at(),
               .stage_complete = message->stage_complete(),
@@ -63,9 +74,12 @@ std::optional<State> read_state(FileSystem& fs, const Path& path) {
               .rolled_back = message->rolled_back()};
   for (const auto& seen : message->seen_channels())
     state.seen_channels[seen.name()] = to_bytes(as_bytes(seen.payload()));
+  for (const std::string& file : message->key_set_files())
+    state.key_set_files.push_back(to_bytes(as_bytes(file)));
   for (const std::string& der : message->trusted_roots()) state.trusted_roots.emplace_back(der);
   if (message->has_installed()) state.installed = from_wire(message->installed());
   if (message->has_previous()) state.previous = from_wire(message->previous());
+  if (message->has_confirmed()) state.confirmed = from_wire(message->confirmed());
   if (message->has_staged()) state.staged = from_wire(message->staged());
   return state;
 }

@@ -4,6 +4,8 @@
 #include <map>
 
 #include "protocol/channel.h"
+#include "protocol/groups.h"
+#include "protocol/requirements.h"
 #include "store/file_system.h"
 
 namespace shoal {
@@ -14,16 +16,22 @@ struct State {
   std::vector<std::string> title_urls;  // from the title file
   std::string ca_file;
   std::string channel;
+  std::string device_id;
+  HostVersions host;
+  GroupChoice groups;
+  std::vector<std::string> bases;
 
   std::vector<PublicKey> trusted_roots;  // that the host gave
   KeySet keys;                           // the newest that was verified
+  std::vector<Bytes> key_set_files;      // as they were signed, so that a host can check them again
   int64_t keys_checked_at = 0;           // in seconds since 1970; decides only when to look again
   // The newest verified payload of each channel. Nothing older is ever accepted.
   std::map<std::string, Bytes> seen_channels;
 
   std::optional<Offer> installed;
-  std::optional<Offer> previous;  // its missing chunks are retained
-  std::optional<Offer> staged;    // is being downloaded, or awaits its commit
+  std::optional<Offer> previous;   // its missing chunks are retained
+  std::optional<Offer> confirmed;  // the last before the installed one that the host confirmed; likewise
+  std::optional<Offer> staged;     // is being downloaded, or awaits its commit
   bool stage_complete = false;
   std::string pinned_version;
   bool rolled_back = false;  // so `previous` is the release that the player left

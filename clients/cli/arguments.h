@@ -4,6 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "clients/cli/bucket_arguments.h"
+#include "clients/cli/key_arguments.h"
+#include "clients/cli/seal_arguments.h"
+
 namespace shoal::cli {
 
 struct NetworkArguments {
@@ -37,7 +41,9 @@ struct Arguments {
   std::string channel;
 
   // Publishing.
-  std::string key;
+  KeyArguments signing;
+  BucketArguments bucket;
+  SealArguments seal;
   std::string config;
   std::string title;
   std::string effort = "default";
@@ -45,6 +51,10 @@ struct Arguments {
   std::string from_version;
   std::vector<std::string> meta;
   std::vector<std::string> urls;
+  std::vector<std::string> requirements;
+  std::string rollout;
+  std::string replaces;
+  std::string min_version;
   bool no_patch = false;
   std::string peer_switch;
   std::string listen;
@@ -62,6 +72,16 @@ struct Arguments {
   std::vector<std::string> reuse;
   std::string node;
   NetworkArguments network;
+  std::vector<std::string> groups;
+  std::vector<std::string> dropped_groups;
+  std::vector<std::string> host;
+  std::vector<std::string> bases;
+  std::string device_id;
+  std::string max_download;
+  std::string retain;
+  std::string prefer;
+  std::string path;  // within a release
+  bool required_only = false;
   bool dry_run = false;
   bool stage = false;
   bool discard_changes = false;

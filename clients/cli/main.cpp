@@ -18,9 +18,15 @@ Outcome run(Context& context, int count, const char* const* words) {
   try {
     CommandLine line(arguments);
     declare_studio_commands(line, arguments);
+    declare_key_commands(line, arguments);
+    declare_seal_commands(line, arguments);
+    declare_upkeep_commands(line, arguments);
+    declare_doctor_commands(line, arguments);
     declare_player_commands(line, arguments);
+    declare_play_commands(line, arguments);
     declare_node_commands(line, arguments);
     declare_tracker_commands(line, arguments);
+    declare_manual_commands(line, arguments);
     const Action action = line.parse(count, words);
     if (arguments.threads > 0) context.threads = arguments.threads;
     cancel_on_signals(context);

@@ -1,6 +1,7 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/network_arguments.h"
 #include "clients/cli/peer_arguments.h"
+#include "clients/cli/player_printer.h"
 #include "clients/cli/printer.h"
 #include "clients/cli/process.h"
 #include "clients/cli/typed_file.h"

@@ -1,9 +1,11 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/peer_arguments.h"
 #include "clients/cli/printer.h"
+#include "clients/cli/studio_printer.h"
 #include "clients/cli/typed_file.h"
 #include "engine/origin/origin.h"
-#include "engine/publish/keygen.h"
+#include "protocol/requirements.h"
+#include "protocol/title_file.h"
 
 namespace shoal::cli {
 namespace {
@@ -12,15 +14,24 @@ std::string channel_or(const std::string& typed, std::string_view otherwise) {
   return typed.empty() ? std::string(otherwise) : to_channel_name(typed);
 }
 
+std::optional<std::string> typed_min_version(const std::string& typed) {
+  if (typed.empty()) return std::nullopt;
+  return typed == "none" ? "" : typed;
+}
+
 OfferRequest offer_request(const Arguments& arguments) {
-  return {.repository = to_path(arguments.repository),
-          .key = read_typed_file(arguments.key, PrivateKey::from_pem),
-          .version = arguments.version,
-          .channel = channel_or(arguments.channel, kDefaultChannel),
-          .effort = arguments.effort == "fast"  ? Effort::fast
-                    : arguments.effort == "max" ? Effort::max
-                                                : Effort::normal,
-          .make_patch = !arguments.no_patch};
+  return {
+      .repository = to_path(arguments.repository),
+      .key = read_signing_key(arguments.signing),
+      .version = arguments.version,
+      .channel = channel_or(arguments.channel, kDefaultChannel),
+      .effort = arguments.effort == "fast"  ? Effort::fast
+                : arguments.effort == "max" ? Effort::max
+                                            : Effort::normal,
+      .make_patch = !arguments.no_patch,
+      .rollout = {arguments.rollout.empty() ? std::nullopt : std::optional(parse_share(arguments.rollout)),
+                  arguments.replaces},
+      .min_version = typed_min_version(arguments.min_version)};
 }
 
 // One that is ignored would publish what it excludes, so the name matches in any letter case.
@@ -37,7 +48,8 @@ Path find_config(FileSystem& fs, const Path& build) {
 }
 
 BuildRequest build_request(Context& context, const Arguments& arguments) {
-  BuildRequest build{.folder = to_path(arguments.folder)};
+  BuildRequest build{.folder = to_path(arguments.folder),
+                     .requirements = to_requirements(arguments.requirements)};
   build.config_file =
       arguments.config.empty() ? find_config(context.fs, build.folder) : to_path(arguments.config);
   if (!build.config_file.empty()) {
@@ -53,11 +65,6 @@ BuildRequest build_request(Context& context, const Arguments& arguments) {
     }
   }
   return build;
-}
-
-Outcome run_keygen(Context& context, const Arguments& arguments) {
-  write_new_key(context.fs, to_path(arguments.key), to_path(arguments.key + ".pub"));
-  return {format_keygen(arguments, arguments.key + ".pub")};
 }
 
 Outcome run_publish(Context& context, const Arguments& arguments) {
@@ -80,10 +87,16 @@ std::optional<std::vector<std::string>> typed_list(std::vector<std::string> urls
 Outcome run_channel(Context& context, const Arguments& arguments) {
   ChannelSettings settings{typed_list(arguments.mirrors), typed_list(arguments.peers.trackers)};
   if (!arguments.peer_switch.empty()) settings.peers_off = arguments.peer_switch == "off";
+  settings.min_version = typed_min_version(arguments.min_version);
   const std::string name = channel_or(arguments.channel, kDefaultChannel);
   return {format_channel(arguments, name,
-                         change_channel(context, to_path(arguments.repository), name, settings,
-                                        read_typed_file(arguments.key, PrivateKey::from_pem)))};
+                         change_channel(context, to_path(arguments.repository), name,
+                                        {.withdraws = arguments.version, .settings = settings},
+                                        read_signing_key(arguments.signing)))};
+}
+
+Outcome run_releases(Context& context, const Arguments& arguments) {
+  return {format_releases(arguments, list_channels(context, to_path(arguments.repository)))};
 }
 
 Outcome run_torrent(Context& context, const Arguments& arguments) {
@@ -116,9 +129,17 @@ Command& with_repository(Command& command, Arguments& to) {
   return command.required("REPO", to.repository, "The repository folder");
 }
 
-Command& with_signing(Command& command, Arguments& to) {
-  return command.required("--key", to.key, "The private key, as a PEM file")
-      .text("--channel", to.channel, "The channel that gets the release (default: stable)")
+Command& with_channel_change(Command& command, Arguments& to) {
+  declare_key_options(command, to.signing);
+  return command.text("--channel", to.channel, "The channel to change (default: stable)")
+      .text("--min-version", to.min_version,
+            "Forbid the channel's releases before this one to start, or 'none'");
+}
+
+Command& with_offer(Command& command, Arguments& to) {
+  return with_channel_change(command, to)
+      .text("--rollout", to.rollout, "The percentage of devices that get it (default: 100); 0 halts it")
+      .text("--replaces", to.replaces, "A faulty version, whose players get this one first")
       .choice("--effort", to.effort, {"fast", "default", "max"}, "Time to spend on making downloads small")
       .flag("--no-patch", to.no_patch, "Make no patch from the channel's last release");
 }
@@ -126,9 +147,6 @@ Command& with_signing(Command& command, Arguments& to) {
 }  // namespace
 
 void declare_studio_commands(CommandLine& line, Arguments& to) {
-  line.add("keygen", "Make a signing key, KEY, and its public half, KEY.pub", "studio.key", run_keygen)
-      .required("KEY", to.key, "The file to write; never overwritten");
-
   Command publish =
       line.add("publish", "Add a build to a repository as a signed release",
                "build/ repo/ --key studio.key --version 1.0\n"
@@ -136,25 +154,36 @@ void declare_studio_commands(CommandLine& line, Arguments& to) {
                run_publish);
   with_repository(publish.required("DIR", to.folder, "The build"), to)
       .required("--version", to.version, "The release's name; it never changes");
-  with_signing(publish, to)
+  with_offer(publish, to)
       .text("--config", to.config, "Settings (default: shoal.toml in DIR, or else in this folder)")
+      .repeated("--requires", to.requirements,
+                "What the host must be, such as 'app>=1.4,<2'; may be repeated")
       .text("--title", to.title, "The title of a new repository")
       .repeated("--meta", to.meta, "KEY=VALUE to sign with the release; may be repeated");
 
-  Command promote = line.add(
-      "promote", "Offer a published version on a channel",
-      "repo/ 1.1 --key studio.key --from beta --channel stable\nrepo/ 1.0 --key studio.key", run_promote);
+  Command promote = line.add("promote", "Offer a published version on a channel",
+                             "repo/ 1.1 --key studio.key --from beta --channel stable\nrepo/ 1.1 --key "
+                             "studio.key --rollout 10\nrepo/ 1.0 --key studio.key",
+                             run_promote);
   with_repository(promote, to)
       .required("VERSION", to.version, "The version to offer; an older one rolls players back");
-  with_signing(promote, to).text("--from", to.from_channel, "The channel to take it from (default: any)");
+  with_offer(promote, to).text("--from", to.from_channel, "The channel to take it from (default: any)");
 
-  Command channel = line.add("channel", "Change a channel's mirrors, trackers or switch for peers",
-                             "repo/ --key studio.key --tracker udp://tracker.example.com:6969\n"
-                             "repo/ --key studio.key --peers off",
-                             run_channel);
-  with_repository(channel, to)
-      .required("--key", to.key, "The private key, as a PEM file")
-      .text("--channel", to.channel, "The channel to change (default: stable)")
+  Command withdraw = line.add("withdraw", "Move a version's players off it, and nobody else",
+                              "repo/ 1.1 --key studio.key", run_channel);
+  with_channel_change(with_repository(withdraw, to).required("VERSION", to.version, "The faulty version"),
+                      to);
+
+  Command releases =
+      line.add("releases", "List the channels, their shares and their history", "repo/", run_releases);
+  with_repository(releases, to);
+
+  Command channel =
+      line.add("channel", "Change a channel's mirrors, trackers, minimum version or switch for peers",
+               "repo/ --key studio.key --tracker udp://tracker.example.com:6969\n"
+               "repo/ --key studio.key --peers off",
+               run_channel);
+  with_channel_change(with_repository(channel, to), to)
       .choice("--peers", to.peer_switch, {"on", "off"}, "Whether players may use peers")
       .repeated("--tracker", to.peers.trackers, "Replaces the trackers; may be repeated, or be 'none'")
       .repeated("--mirror", to.mirrors, "Replaces the mirrors; may be repeated, or be 'none'");

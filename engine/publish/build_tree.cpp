@@ -44,11 +44,12 @@ class Lister {
       fail(ErrorCode::usage, "the build has more than {} paths; pack some into archives", limits::kEntries);
     const FileInfo info = context_.fs.info(on_disk);
     if (config_.exclude.matches(path, info.type == FileType::directory)) return;
-    Entry entry{.path = path};
+    Entry entry{.path = path, .group = config_.group_of(path, info.type == FileType::directory)};
     if (info.type == FileType::file) {
       entry.size = info.size;
       entry.executable = (info.executable && has_executable_bits_) || config_.executable.matches(path);
       entry.user = config_.user.matches(path);
+      entry.critical = !entry.user && config_.critical.matches(path);
     } else if (info.type == FileType::link) {
       entry.type = EntryType::link;
       entry.link_target = context_.fs.read_link(on_disk);
@@ -100,13 +101,20 @@ BuildTree list_build(Context& context, const Path& folder, const PublishConfig& 
         to_utf8(folder));
   }
 
-  BuildTree tree;
+  BuildTree tree{.groups = config.groups};
+  std::vector<bool> is_used(config.groups.size());
   for (Listed& item : listed) {
+    is_used[item.entry.group] = true;
     if (item.entry.is_file()) tree.files.push_back({folder / to_path(item.entry.path), item.info});
     tree.entries.push_back(std::move(item.entry));
   }
   if (const auto problem = find_unsafe_entry(tree.entries)) {
     fail(ErrorCode::usage, "{}; change it, or exclude it in shoal.toml", *problem);
+  }
+  for (size_t group = 1; group < is_used.size(); ++group) {
+    if (!is_used[group])
+      context.log(LogLevel::warning, "group {} is empty; check its paths, and those of the groups above it",
+                  config.groups[group].name);
   }
   warn_of(context, find_windows_problems(tree.entries));
   warn_of(context, find_case_collisions(tree.entries));

@@ -9,6 +9,7 @@ namespace shoal {
 struct BuildTree {
   std::vector<Entry> entries;   // sorted, with no chunks yet
   std::vector<ScanFile> files;  // one for each entry that is a file, in the same order
+  std::vector<Group> groups;
 };
 
 // Warns of names that some disks cannot hold. Throws `usage`, naming the path, for whatever cannot be

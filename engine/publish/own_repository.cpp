@@ -83,30 +83,14 @@ void OwnRepository::begin(const std::string& title, const PrivateKey& key) {
   keys_are_new_ = true;
 }
 
-uint64_t OwnRepository::offer(RepositoryWriter& writer, const std::string& channel_name, Offer offer,
-                              const ChannelSettings& settings, const PrivateKey& key) {
-  const Channel* before = channel(channel_name);
-  if (offer.channel != channel_name)
-    offer.first_sequence = (before == nullptr ? 0 : before->position.sequence) + 1;
-  offer.channel = channel_name;
-  HistoryPage page;
-  if (before != nullptr) {
-    // A lost history must not stop the channel: starting a new one would lock out every install.
-    page.offers = before->offers;
-    const auto stored = read_file(context_.fs, root_ / object_path(before->history.id), limits::kObjectSize);
-    if (stored && sha256(*stored) == before->history.id) page = decode_history(*stored);
-  }
-  if (before != nullptr && page.offers.size() == HistoryPage::kCapacity) page = {.older = before->history};
-  page.offers.insert(page.offers.begin(), offer);
-
-  Channel next = before == nullptr ? Channel{} : *before;
-  next.offers = {offer};
-  next.history = writer.add_object(encode_history(page));
-  settings.apply_to(next);
-
+uint64_t OwnRepository::change(RepositoryWriter& writer, const std::string& name, const ChannelChange& change,
+                               const PrivateKey& key) {
+  const Channel* before = channel(name);
+  auto [next, history] = revise_channel(*source_, name, before, change);
+  next.history = writer.add_object(encode_history(history));
   const uint64_t added = writer.commit_objects();
   context_.check_cancelled();
-  save_channel(writer, channel_name, std::move(next), key);
+  if (before == nullptr || next != *before) save_channel(writer, name, std::move(next), key);
   return added;
 }
 

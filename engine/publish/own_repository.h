@@ -3,8 +3,7 @@
 
 #include <map>
 
-#include "engine/publish/config.h"
-#include "engine/sources/source.h"
+#include "engine/publish/channel_change.h"
 #include "store/repository_writer.h"
 
 namespace shoal {
@@ -29,13 +28,13 @@ class OwnRepository {
   // Throws `untrusted` unless `key` may sign here.
   void check_signer(const PrivateKey& key) const;
 
-  // Starts a new repository's keys in memory; offer() stores them.
+  // Starts a new repository's keys in memory; change() stores them.
   void begin(const std::string& title, const PrivateKey& key);
 
-  // Makes the writer's objects durable and then the release the channel's newest. Returns the bytes added.
-  // A failure leaves the channel old or new.
-  uint64_t offer(RepositoryWriter& writer, const std::string& channel_name, Offer offer,
-                 const ChannelSettings& settings, const PrivateKey& key);
+  // Makes the writer's objects durable and then changes the channel, if that makes a difference. Returns the
+  // bytes added. Throws as revise_channel() does too. A failure leaves the channel old or new.
+  uint64_t change(RepositoryWriter& writer, const std::string& name, const ChannelChange& change,
+                  const PrivateKey& key);
 
   // Makes `next` follow what the channel was, and stores it. A failure leaves the channel old or new.
   void save_channel(RepositoryWriter& writer, const std::string& name, Channel next, const PrivateKey& key);

@@ -78,6 +78,11 @@ class BlockMaker {
     append(filling_, scanned.bytes);
   }
 
+  // So that a player downloads no block of a group that is not wanted. Called like add().
+  void end_group(unsigned worker) {
+    if (!filling_.empty()) close_block(workers_[worker]);
+  }
+
   void store_full_blocks(unsigned worker) {
     Worker& own = workers_[worker];
     try {
@@ -97,7 +102,7 @@ class BlockMaker {
   }
 
   void finish() {
-    if (!filling_.empty()) close_block(workers_[0]);
+    end_group(0);
     store_full_blocks(0);
     for (Worker& worker : workers_) catalogue_.piece_hashes.merge(worker.piece_hashes);
     size_t block = first_block_;
@@ -128,6 +133,45 @@ class BlockMaker {
   Bytes filling_;
 };
 
+// The build's files, group by group. A chunk that groups share goes to the first, so those that all hold
+// lead.
+struct ScanOrder {
+  explicit ScanOrder(const BuildTree& tree) {
+    std::vector<std::pair<uint32_t, const ScanFile*>> listed;
+    for (uint32_t i = 0; i < tree.entries.size(); ++i) {
+      if (tree.entries[i].is_file()) listed.emplace_back(i, &tree.files[listed.size()]);
+    }
+    std::ranges::stable_sort(listed, {}, [&](const auto& file) {
+      const uint32_t group = tree.entries[file.first].group;
+      return std::pair(!tree.groups[group].is_always_chosen(), group);
+    });
+    for (const auto& [entry, file] : listed) {
+      entries.push_back(entry);
+      files.push_back(*file);
+    }
+  }
+
+  std::vector<uint32_t> entries;
+  std::vector<ScanFile> files;
+};
+
+// Puts chunks that stand in the order of a scan into that of the entries.
+void sort_chunks(Manifest& manifest, std::span<const uint32_t> scanned_entries) {
+  uint32_t next_chunk = 0;
+  for (Entry& entry : manifest.entries) {
+    entry.first_chunk = next_chunk;
+    next_chunk = entry.end_chunk();
+  }
+  if (std::ranges::is_sorted(scanned_entries)) return;
+  const std::vector<Chunk> scanned = manifest.chunks;
+  auto from = scanned.begin();
+  for (const uint32_t index : scanned_entries) {
+    const Entry& entry = manifest.entries[index];
+    std::copy_n(from, entry.chunk_count, manifest.chunks.begin() + entry.first_chunk);
+    from += entry.chunk_count;
+  }
+}
+
 bool holds_private_key(ByteView file, const PublicKey& key) {
   const std::string_view text = as_text(file);
   if (text.size() > kLargestKeyFile || text.find("PRIVATE KEY-----") == text.npos) return false;
@@ -141,7 +185,8 @@ bool holds_private_key(ByteView file, const PublicKey& key) {
 Manifest pack_build(Context& context, const BuildTree& tree, const PublicKey& key, Effort effort,
                     RepositoryWriter* writer, Catalogue& catalogue) {
   Manifest manifest{.entries = tree.entries};
-  std::vector<uint32_t> chunk_counts(tree.files.size());
+  const ScanOrder order(tree);
+  uint32_t group = 0;
   const auto blocks =
       writer == nullptr ? nullptr : std::make_unique<BlockMaker>(context.threads, effort, *writer, catalogue);
 
@@ -151,28 +196,24 @@ Manifest pack_build(Context& context, const BuildTree& tree, const PublicKey& ke
       if (scanned.offset == 0 && holds_private_key(scanned.bytes, key)) {
         fail(ErrorCode::usage,
              "{} is the signing key, which players must never get; move it out of the build",
-             to_utf8(tree.files[scanned.file].path));
+             to_utf8(order.files[scanned.file].path));
       }
       if (manifest.chunks.size() == limits::kChunks)
         fail(ErrorCode::usage, "the build has more than {} chunks; split the title", limits::kChunks);
       manifest.chunks.push_back(scanned.chunk);
-      ++chunk_counts[scanned.file];
-      if (blocks) blocks->add(scanned, worker);
+      Entry& entry = manifest.entries[order.entries[scanned.file]];
+      ++entry.chunk_count;
+      if (!blocks) continue;
+      if (std::exchange(group, entry.group) != entry.group) blocks->end_group(worker);
+      blocks->add(scanned, worker);
     }
   };
   if (blocks) handlers.afterwards = [&](unsigned worker) { blocks->store_full_blocks(worker); };
   handlers.on_failure = [](size_t, const std::string& cause) { throw Error(ErrorCode::usage, cause); };
   context.progress.begin(Phase::packing, manifest.total_size());
-  scan_files(context, tree.files, handlers);
+  scan_files(context, order.files, handlers);
   if (blocks) blocks->finish();
-
-  uint32_t next_chunk = 0;
-  size_t file = 0;
-  for (Entry& entry : manifest.entries) {
-    entry.first_chunk = next_chunk;
-    if (entry.is_file()) entry.chunk_count = chunk_counts[file++];
-    next_chunk = entry.end_chunk();
-  }
+  sort_chunks(manifest, order.entries);
   return manifest;
 }
 

@@ -79,6 +79,10 @@ class Publication {
     }
 
     const std::optional<Offer> existing = same_version();
+    // So that a mistake shows before the work of packing.
+    if (!existing)
+      revise_channel(repository_.source(), request_.channel, channel(),
+                     change_to({.version = request_.version, .requirements = build.requirements}, {}));
     Catalogue catalogue = existing ? Catalogue{} : load_catalogue();
     const auto pack = [&] {
       return pack_build(context_, tree, request_.key.public_key(), request_.effort,
@@ -87,8 +91,12 @@ class Publication {
     Manifest manifest = pack();
     while (!existing && catalogue.forget_damaged_packs(context_, writer_->root(), manifest) > 0)
       manifest = pack();
-    const Release release =
-        sign_release(std::move(manifest), request_.version, build.meta, title, request_.key);
+    const Release release = sign_release(std::move(manifest),
+                                         {.version = request_.version,
+                                          .meta = build.meta,
+                                          .groups = tree.groups,
+                                          .requirements = build.requirements},
+                                         title, request_.key);
     if (release.manifest.entry_list.size() > limits::kEntryListSize)
       fail(ErrorCode::usage, "the build's list of paths is too long; pack some into archives");
     if (existing) {
@@ -97,7 +105,10 @@ class Publication {
     }
     Layout layout = write_metadata(*writer_, release, catalogue, request_.effort);
     layout.torrent = write_release_torrent(context_, *writer_, release, catalogue, tree.files);
-    const Offer offer{request_.version, release.id, writer_->add_object(encode_layout(layout))};
+    const Offer offer{.version = request_.version,
+                      .release = release.id,
+                      .layout = writer_->add_object(encode_layout(layout)),
+                      .requirements = build.requirements};
     bytes_added_ += writer_->commit_objects();
     return offer_with_patch(offer, tree.files, build.config.channel);
   }
@@ -109,25 +120,52 @@ class Publication {
       check_same(*existing, repository_.require_version(request_.version, from_channel).release);
     const Offer offer = existing ? *existing : repository_.require_version(request_.version, from_channel);
     const Manifest manifest = check_whole(offer);
-    if (head() != nullptr && head()->release == offer.release) return report_on(*head(), manifest);
+    // What is on offer has its patch, and changes only its share or its place.
+    if (channel() != nullptr && std::ranges::count(channel()->offers, offer) > 0)
+      return finish(report_on(offer, manifest), {});
     // A new channel starts with the settings of the one that the release comes from.
     const Channel* from = repository_.channel(offer.channel);
     if (head() != nullptr || from == nullptr) return offer_with_patch(offer, {}, {});
     return offer_with_patch(offer, {}, {from->mirrors, from->trackers, from->peers_off});
   }
 
+  Channel change(const ChannelChange& change) {
+    repository_.check_signer(request_.key);
+    if (channel() == nullptr)
+      fail(ErrorCode::no_release, "{} has no channel {}; publish to it first", to_utf8(writer_->root()),
+           request_.channel);
+    for (const Offer& offer :
+         revise_channel(repository_.source(), request_.channel, channel(), change).channel.offers) {
+      if (std::ranges::count(channel()->offers, offer) == 0) check_whole(offer);
+    }
+    repository_.change(*writer_, request_.channel, change, request_.key);
+    return *channel();
+  }
+
  private:
-  const Offer* head() const {
-    const Channel* channel = repository_.channel(request_.channel);
-    return channel == nullptr ? nullptr : &channel->offers.front();
+  const Channel* channel() const { return repository_.channel(request_.channel); }
+  const Offer* head() const { return channel() == nullptr ? nullptr : &channel()->offers.front(); }
+
+  ChannelChange change_to(const Offer& offer, ChannelSettings settings) const {
+    settings.min_version = request_.min_version;
+    return {.offer = offer, .rollout = request_.rollout, .settings = std::move(settings)};
+  }
+
+  PublishReport finish(PublishReport report, const ChannelSettings& settings) {
+    const ChannelPosition before = channel() == nullptr ? ChannelPosition() : channel()->position;
+    report.bytes_added = bytes_added_ + repository_.change(*writer_, request_.channel,
+                                                           change_to(report.offer, settings), request_.key);
+    report.changed = channel()->position != before;
+    const auto rollout = channel()->rollouts.find(report.offer.version);
+    if (rollout != channel()->rollouts.end()) report.share = rollout->second.share;
+    return report;
   }
 
   std::optional<Offer> same_version() {
-    const Channel* channel = repository_.channel(request_.channel);
     std::optional<Offer> found;
-    if (channel == nullptr) return found;
+    if (channel() == nullptr) return found;
     if (const auto lost = catch_error(ErrorCode::unavailable, [&] {
-          found = find_version(repository_.source(), *channel, request_.version);
+          found = find_version(repository_.source(), *channel(), request_.version);
         })) {
       context_.log(LogLevel::warning,
                    "the history of channel {} is damaged, so its older versions cannot be found: {}",
@@ -162,10 +200,10 @@ class Publication {
       if (std::ranges::count(offers, offer.release, &Offer::release) == 0) offers.push_back(offer);
       return offers.size() <= kOlderReleasesSearched;
     };
-    if (const Channel* own = repository_.channel(request_.channel)) {
+    if (const Channel* own = channel()) {
       catch_error(ErrorCode::unavailable, [&] { walk_history(repository_.source(), *own, add); });
     }
-    for (const auto& [name, channel] : repository_.channels()) add(channel.offers.front());
+    for (const auto& [name, other] : repository_.channels()) add(other.offers.front());
 
     Catalogue catalogue;
 
@@ -190,13 +228,19 @@ class Publication {
     layout.patches.resize(std::min(layout.patches.size(), limits::kPatchHops));
   }
 
+  std::optional<Offer> patch_base() {
+    if (head() == nullptr) return std::nullopt;
+    const std::string& replaced = request_.rollout.replaces;
+    return replaced.empty() ? *head() : repository_.require_version(replaced, request_.channel);
+  }
+
   PublishReport offer_with_patch(const Offer& offer, std::span<const ScanFile> build,
                                  const ChannelSettings& settings) {
     StoredRelease to(context_, repository_.source(), offer);
     PublishReport report = report_on(offer, to.release.manifest);
     report.install_download = install_cost(to);
 
-    if (const Offer* before = head()) {
+    if (const auto before = patch_base(); before && before->release != offer.release) {
       try_using(context_, *before, "patched from", [&] {
         StoredRelease from(context_, repository_.source(), *before);
         Layout layout = to.remote.layout();
@@ -206,10 +250,7 @@ class Publication {
         report.update = update_costs(repository_.source(), from, to, layout);
       });
     }
-    report.bytes_added =
-        bytes_added_ + repository_.offer(*writer_, request_.channel, report.offer, settings, request_.key);
-    report.changed = true;
-    return report;
+    return finish(std::move(report), settings);
   }
 
   PublishReport report_on(const Offer& offer, const Manifest& manifest) const {
@@ -256,18 +297,25 @@ PublishReport promote(Context& context, const OfferRequest& request, const std::
 }
 
 Channel change_channel(Context& context, const Path& repository, const std::string& name,
-                       const ChannelSettings& settings, const PrivateKey& key) {
+                       const ChannelChange& change, const PrivateKey& key) {
   const Path root = resolve_repository(context, repository);
-  OwnRepository(context, root).check_signer(key);
-  const auto writer = wait_for_turn(context, root);
-  OwnRepository own(context, root);
-  const Channel* before = own.channel(name);
-  if (before == nullptr)
-    fail(ErrorCode::no_release, "{} has no channel {}; publish to it first", to_utf8(root), name);
-  Channel next = *before;
-  settings.apply_to(next);
-  if (next != *before) own.save_channel(*writer, name, std::move(next), key);
-  return own.channels().at(name);
+  OwnRepository(context, root).require_keys();
+  const OfferRequest request{.key = key, .channel = name};
+  return Publication(context, request, root).change(change);
+}
+
+std::vector<ChannelListing> list_channels(Context& context, const Path& repository) {
+  OwnRepository own(context, resolve_repository(context, repository));
+  own.require_keys();
+  std::vector<ChannelListing> listings;
+  for (const auto& [name, channel] : own.channels()) {
+    std::vector<Offer>& history = listings.emplace_back(ChannelListing{name, channel}).history;
+    walk_history(own.source(), channel, [&](const Offer& offer) {
+      history.push_back(offer);
+      return true;
+    });
+  }
+  return listings;
 }
 
 UpdateCosts diff_versions(Context& context, const Path& repository, const std::string& channel,

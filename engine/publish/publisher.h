@@ -5,7 +5,7 @@
 // objects lie unused.
 #pragma once
 
-#include "engine/publish/config.h"
+#include "engine/publish/channel_change.h"
 #include "engine/publish/download_costs.h"
 #include "protocol/key_set.h"
 #include "protocol/names.h"
@@ -19,6 +19,8 @@ struct OfferRequest {
   std::string channel{kDefaultChannel};
   Effort effort = Effort::normal;
   bool make_patch = true;
+  RolloutRequest rollout;
+  std::optional<std::string> min_version;  // as in ChannelSettings
 };
 
 struct BuildRequest {
@@ -26,6 +28,7 @@ struct BuildRequest {
   PublishConfig config;  // a new repository takes its title from here, or else makes one up
   Path config_file;      // is left out if it lies in the folder
   std::map<std::string, std::string> meta;
+  std::string requirements;  // from to_requirements()
 };
 
 struct PublishReport {
@@ -33,6 +36,7 @@ struct PublishReport {
   std::string channel;
   Offer offer;
   bool changed = false;  // false if the channel already had this release
+  uint32_t share = kEveryone;
   size_t files = 0;
   uint64_t size = 0;
   uint64_t bytes_added = 0;  // to the repository
@@ -48,9 +52,19 @@ PublishReport publish(Context& context, const OfferRequest& request, const Build
 // empty in the channel itself and then in all others. Throws `no_release` if it is not found.
 PublishReport promote(Context& context, const OfferRequest& request, const std::string& from_channel);
 
-// Changes a channel's settings, and returns it. Throws `no_release` if there is no such channel.
+// Changes a channel's settings or withdraws a version, and returns the channel. Throws `no_release` if there
+// is no such channel or version, and `damaged` if a release that would come back is not whole.
 Channel change_channel(Context& context, const Path& repository, const std::string& name,
-                       const ChannelSettings& settings, const PrivateKey& key);
+                       const ChannelChange& change, const PrivateKey& key);
+
+struct ChannelListing {
+  std::string name;
+  Channel channel;
+  std::vector<Offer> history;  // the newest first
+};
+
+// Changes nothing.
+std::vector<ChannelListing> list_channels(Context& context, const Path& repository);
 
 // What an update between two versions downloads. An empty `channel` means any. Changes nothing.
 UpdateCosts diff_versions(Context& context, const Path& repository, const std::string& channel,

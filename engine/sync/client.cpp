@@ -289,7 +289,7 @@ VerifyReport verify(Context& context, const Path& folder) {
   return report;
 }
 
-Status status(Context& context, const Path& folder) {
+Status status(Context& context, const Path& folder, const HostVersions&) {
   const Viewer viewer(context.fs, folder);
   const State& state = viewer.state;
   Status status{.title = state.keys.title,

@@ -38,7 +38,7 @@ struct Samples {
                   {.path = "options", .user = true, .size = 100, .first_chunk = 2, .chunk_count = 1},
                   {.path = "run", .type = EntryType::link, .first_chunk = 3, .link_target = "bin"}},
       .chunks = chunks_numbered({1, 2, 3})};
-  Release release = sign_release(manifest, "1.0", {{"notes", "first"}}, "game", key);
+  Release release = sign_release(manifest, {"1.0", {{"notes", "first"}}}, "game", key);
   Layout layout{release.document, blocks, {id_of(41)}, {patch_between(1, 2)}};
   PatchHeader patch{.entry_list_delta = {1, 2},
                     .entry_list_size = 9,
@@ -109,7 +109,8 @@ TEST_CASE("similar streams share all but a few pages at each level of their tree
 }
 
 TEST_CASE_METHOD(Samples, "a release takes only the lists that were signed") {
-  CHECK(sign_release(manifest, "1.0", {{"notes", "first"}}, "game", PrivateKey::generate()).id == release.id);
+  CHECK(sign_release(manifest, {"1.0", {{"notes", "first"}}}, "game", PrivateKey::generate()).id ==
+        release.id);
   CHECK(error_of([&] { open_release(release.document, id_of(0)); }) == ErrorCode::damaged);
   Release opened = open_release(release.document, release.id);
   CHECK(opened.header.meta == release.header.meta);

@@ -49,11 +49,11 @@ PublishReport Studio::publish(const std::string& version, const Tree& tree) {
 
 void Studio::offer_unchecked(const std::string& version, const std::vector<Entry>& entries) {
   const auto writer = RepositoryWriter::try_open(context.fs, request.repository);
-  const Release release = sign_release({.entries = entries}, version, {}, build.config.title, request.key);
+  const Release release = sign_release({.entries = entries}, {version}, build.config.title, request.key);
   const Layout layout = write_metadata(*writer, release, {}, request.effort);
   OwnRepository(context, request.repository)
-      .offer(*writer, request.channel, {version, release.id, writer->add_object(encode_layout(layout))}, {},
-             request.key);
+      .change(*writer, request.channel,
+              {Offer{version, release.id, writer->add_object(encode_layout(layout))}}, request.key);
 }
 
 PatchHeader Studio::newest_patch() {
@@ -79,7 +79,7 @@ void Studio::replace_newest_patch(const PatchHeader& header) {
   layout.patches.at(0).header_plain_size = static_cast<uint32_t>(plain.size());
   Offer offer = newest_offer(repository, request);
   offer.layout = writer->add_object(encode_layout(layout));
-  repository.offer(*writer, request.channel, offer, {}, request.key);
+  repository.change(*writer, request.channel, {offer}, request.key);
 }
 
 void Studio::add_key_set(const KeySet& keys, const std::vector<PrivateKey>& signers) {

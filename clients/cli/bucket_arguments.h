@@ -1,0 +1,7 @@
+#pragma once
+
+namespace shoal::cli {
+
+struct BucketArguments {};
+
+}  // namespace shoal::cli

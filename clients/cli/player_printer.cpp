@@ -1,0 +1,149 @@
+#include "clients/cli/player_printer.h"
+
+#include "clients/cli/json.h"
+#include "clients/cli/printer.h"
+
+namespace shoal::cli {
+namespace {
+
+Json to_json(const std::vector<Displacement>& displaced) {
+  Json list = Json::array();
+  for (const auto& [path, moved_to] : displaced) list.push_back({{"path", path}, {"moved_to", moved_to}});
+  return list;
+}
+
+std::string to_text(const std::vector<Displacement>& displaced) {
+  std::vector<std::string> lines;
+  lines.reserve(displaced.size());
+  for (const auto& [path, moved_to] : displaced) lines.push_back(fmt::format("{} is now {}", path, moved_to));
+  return listing(lines, "displaced: ");
+}
+
+std::string downloads(const SyncReport& report) {
+  std::string text = format_size(report.bytes_from_origin);
+  if (report.bytes_from_node + report.bytes_from_peers > 0) text += " from the origin";
+  if (report.bytes_from_node > 0)
+    text += fmt::format(" and {} from the node", format_size(report.bytes_from_node));
+  if (report.bytes_from_peers > 0)
+    text += fmt::format(" and {} from peers", format_size(report.bytes_from_peers));
+  return text;
+}
+
+std::string headline(const Arguments& arguments, const SyncReport& report) {
+  if (arguments.command == "uninstall")
+    return "Uninstalled. Any saves, mods and files in .shoal/displaced are still there.\n";
+  if (!report.changed)
+    return fmt::format("Version {} is installed and whole; nothing to do.\n", report.version);
+  if (arguments.dry_run) {
+    return fmt::format("Version {} would write {}, download {} and need {} of disk ({} free).\n",
+                       report.version, count_of(report.files_written, "file"),
+                       format_size(report.download_planned), format_size(report.disk_needed),
+                       format_size(report.disk_free));
+  }
+  const std::string what = report.staged                 ? fmt::format("Staged {}", report.version)
+                           : report.from_version.empty() ? fmt::format("Installed {}", report.version)
+                           : report.from_version == report.version
+                               ? fmt::format("Restored {}", report.version)
+                           : arguments.command == "rollback"
+                               ? fmt::format("Rolled back from {} to {}", report.from_version, report.version)
+                               : fmt::format("Updated from {} to {}", report.from_version, report.version);
+  return fmt::format("{}: wrote {}, downloaded {}, reused {}.\n{}", what,
+                     count_of(report.files_written, "file"), downloads(report),
+                     format_size(report.bytes_reused), report.staged ? "`shoal update` commits it.\n" : "");
+}
+
+}  // namespace
+
+std::string format_sync(const Arguments& arguments, const SyncReport& report) {
+  if (arguments.json) {
+    return json_line({{"version", or_null(report.version)},
+                      {"from_version", or_null(report.from_version)},
+                      {"offered_version", or_null(report.offered_version)},
+                      {"changed", report.changed},
+                      {"staged", report.staged},
+                      {"pinned", report.pinned},
+                      {"dry_run", arguments.dry_run},
+                      {"files_written", report.files_written},
+                      {"bytes",
+                       {{"origin", report.bytes_from_origin},
+                        {"node", report.bytes_from_node},
+                        {"peers", report.bytes_from_peers},
+                        {"reused", report.bytes_reused}}},
+                      {"requests", report.requests},
+                      {"download_bytes", report.download_planned},
+                      {"disk_needed", report.disk_needed},
+                      {"disk_free", report.disk_free},
+                      {"displaced", to_json(report.displaced)}});
+  }
+  std::string text = headline(arguments, report) + to_text(report.displaced);
+  if (report.pinned && !report.version.empty() && !arguments.dry_run) {
+    text += fmt::format("It is pinned; the channel offers {}. `shoal unpin` lets updates follow it again.\n",
+                        report.offered_version);
+  }
+  return text;
+}
+
+std::string format_verify(const Arguments& arguments, const VerifyReport& report) {
+  const std::string verdict =
+      report.is_whole()
+          ? fmt::format("Version {} is whole: {}, {}.", report.version, count_of(report.files, "file"),
+                        format_size(report.size))
+          : fmt::format("Version {} is damaged: {} missing, {} changed. `shoal repair` restores it.",
+                        report.version, report.missing.size(), report.changed.size());
+  if (!arguments.json)
+    return listing(report.missing, "missing: ") + listing(report.changed, "changed: ") + verdict + "\n";
+  Json fields{{"version", report.version},
+              {"files", report.files},
+              {"size", report.size},
+              {"missing", report.missing},
+              {"changed", report.changed}};
+  if (!report.is_whole())
+    fields.update({{"exit_code", static_cast<int>(ErrorCode::damaged)}, {"error", verdict}});
+  return json_line(fields, report.is_whole());
+}
+
+std::string format_status(const Arguments& arguments, const Status& status) {
+  if (arguments.json) {
+    return json_line({{"title", status.title},
+                      {"source", status.source},
+                      {"channel", status.channel},
+                      {"version", or_null(status.version)},
+                      {"previous_version", or_null(status.previous_version)},
+                      {"staged_version", or_null(status.staged_version)},
+                      {"offered_version", or_null(status.offered_version)},
+                      {"pinned", status.pinned},
+                      {"files", status.files},
+                      {"size", status.size},
+                      {"meta", status.meta},
+                      {"displaced_files", status.displaced_files},
+                      {"displaced_size", status.displaced_size}});
+  }
+  std::string text;
+  const auto row = [&](std::string_view name, const std::string& value) {
+    if (!value.empty()) text += fmt::format("{:<9} {}\n", name, printable(value));
+  };
+  row("title", status.title);
+  row("version", status.version.empty() ? "none yet; `shoal update` finishes the install"
+                                        : status.version + (status.pinned ? " (pinned)" : ""));
+  row("size", status.version.empty()
+                  ? ""
+                  : fmt::format("{}, {}", count_of(status.files, "file"), format_size(status.size)));
+  row("previous", status.previous_version);
+  row("staged", status.staged_version);
+  row("channel", fmt::format("{} (last seen offering {})", status.channel, status.offered_version));
+  row("source", status.source);
+  for (const auto& [key, value] : status.meta) row("meta", fmt::format("{}={}", key, value));
+  if (status.displaced_files > 0) {
+    row("displaced",
+        fmt::format("{}, {}, in .shoal/displaced; yours to keep or delete",
+                    count_of(status.displaced_files, "file"), format_size(status.displaced_size)));
+  }
+  return text;
+}
+
+std::string format_unpin(const Arguments& arguments, bool was_pinned) {
+  if (arguments.json) return json_line({{"changed", was_pinned}, {"pinned", false}});
+  return was_pinned ? "Unpinned. `shoal update` follows the channel again.\n" : "There was no pin.\n";
+}
+
+}  // namespace shoal::cli

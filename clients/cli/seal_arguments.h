@@ -1,0 +1,7 @@
+#pragma once
+
+namespace shoal::cli {
+
+struct SealArguments {};
+
+}  // namespace shoal::cli
