@@ -1,0 +1,5 @@
+#include "clients/c/shoal.h"
+
+uint32_t shoal_version() {
+  return SHOAL_VERSION_NUMBER;
+}
