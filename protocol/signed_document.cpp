@@ -1,7 +1,5 @@
 #include "protocol/signed_document.h"
 
-#include <set>
-
 #include "protocol/names.h"
 #include "protocol/text.h"
 #include "protocol/wire.h"
@@ -10,6 +8,9 @@ namespace shoal {
 namespace {
 
 constexpr std::string_view kMagic{"SHOAL\0", 6};
+
+// A key set may be signed by all the old root keys and all the new.
+constexpr size_t kMostSignatures = 2 * limits::kKeys;
 
 std::string_view type_name(DocumentType type) {
   switch (type) {
@@ -36,20 +37,44 @@ std::string describe(const Subject& subject) {
 }  // namespace
 
 Bytes SignedDocument::sign(const Subject& subject, ByteView payload, std::span<const PrivateKey> keys) {
-  wire::SignedDocument document;
-  document.set_format(limits::kFormatVersion);
-  document.set_type(static_cast<uint32_t>(subject.type));
-  document.set_title(subject.title);
-  document.set_name(subject.name);
-  document.set_payload(std::string(as_text(payload)));
-  for (const PrivateKey& key : keys) {
-    auto* signature = document.add_signatures();
-    signature->set_key_id(key.public_key().id().raw());
-    signature->set_value(std::string(as_text(key.sign(as_bytes(statement(subject, payload))))));
+  SignedDocument document;
+  document.subject_ = subject;
+  document.payload_ = as_text(payload);
+  for (const PrivateKey& key : keys) document.add_signature(key);
+  return document.encode();
+}
+
+Bytes SignedDocument::encode() const {
+  wire::SignedDocument message;
+  message.set_format(limits::kFormatVersion);
+  message.set_type(static_cast<uint32_t>(subject_.type));
+  message.set_title(subject_.title);
+  message.set_name(subject_.name);
+  message.set_payload(payload_);
+  for (const Signature& signature : signatures_) {
+    auto* added = message.add_signatures();
+    added->set_key_id(signature.key.raw());
+    added->set_value(signature.value);
   }
   Bytes file = to_bytes(as_bytes(kMagic));
-  append(file, serialize(document));
+  append(file, serialize(message));
   return file;
+}
+
+void SignedDocument::add_signature(const PrivateKey& key) {
+  const Bytes value = key.sign(as_bytes(statement(subject_, unverified_payload())));
+  put({key.public_key().id(), std::string(as_text(value))});
+}
+
+void SignedDocument::add_signatures(const SignedDocument& other, std::span<const PublicKey> keys) {
+  SignedDocument mixed = *this;
+  mixed.signatures_ = other.signatures_;
+  for (const Hash& id : mixed.signers(keys)) put(*std::ranges::find(other.signatures_, id, &Signature::key));
+}
+
+void SignedDocument::put(Signature signature) {
+  std::erase_if(signatures_, [&](const Signature& earlier) { return earlier.key == signature.key; });
+  signatures_.push_back(std::move(signature));
 }
 
 SignedDocument SignedDocument::parse(ByteView file) {
@@ -64,7 +89,7 @@ SignedDocument SignedDocument::parse(ByteView file) {
   }
   require_valid(message.format() == limits::kFormatVersion && is_label(message.title()) &&
                     (message.name().empty() || is_label(message.name())) &&
-                    column_length(kWhat, message.signatures()) <= limits::kKeys,
+                    column_length(kWhat, message.signatures()) <= kMostSignatures,
                 kWhat);
   SignedDocument document;
   document.subject_ = {static_cast<DocumentType>(message.type()), message.title(), message.name()};
@@ -75,25 +100,33 @@ SignedDocument SignedDocument::parse(ByteView file) {
   return document;
 }
 
-ByteView SignedDocument::verified_payload(const Subject& subject, std::span<const PublicKey> keys,
-                                          size_t threshold) const {
+std::set<Hash> SignedDocument::signers(std::span<const PublicKey> keys) const {
+  const std::string signed_text = statement(subject_, unverified_payload());
+  std::set<Hash> ids;
+  for (const PublicKey& key : keys) {
+    const Hash id = key.id();
+    const auto signature = std::ranges::find(signatures_, id, &Signature::key);
+    if (signature != signatures_.end() && key.verifies(as_bytes(signed_text), as_bytes(signature->value)))
+      ids.insert(id);
+  }
+  return ids;
+}
+
+void SignedDocument::check_subject(const Subject& subject) const {
   if (subject.type != subject_.type || subject.title != subject_.title || subject.name != subject_.name) {
     fail(ErrorCode::untrusted, "expected {} but found {}; check the source", describe(subject),
          describe(subject_));
   }
-  const std::string signed_text = statement(subject, as_bytes(payload_));
-  std::set<Hash> signers;
-  for (const PublicKey& key : keys) {
-    const Hash id = key.id();
-    const auto signature = std::ranges::find(signatures_, id, &Signature::key);
-    if (signature != signatures_.end() && key.verifies(as_bytes(signed_text), as_bytes(signature->value))) {
-      signers.insert(id);
-    }
-  }
-  if (signers.size() < std::max<size_t>(threshold, 1)) {
+}
+
+ByteView SignedDocument::verified_payload(const Subject& subject, std::span<const PublicKey> keys,
+                                          size_t threshold) const {
+  check_subject(subject);
+  const size_t count = signers(keys).size();
+  if (count < std::max<size_t>(threshold, 1)) {
     fail(ErrorCode::untrusted,
          "{} has {} of the {} trusted signatures that it needs; check that the key belongs to this source",
-         describe(subject), signers.size(), threshold);
+         describe(subject), count, threshold);
   }
   return as_bytes(payload_);
 }

@@ -1,6 +1,8 @@
 // The envelope of key sets, channels and releases: payload bytes and signatures. All functions are pure.
 #pragma once
 
+#include <set>
+
 #include "protocol/keys.h"
 
 namespace shoal {
@@ -22,6 +24,18 @@ class SignedDocument {
   // Reads the envelope and trusts nothing yet. Throws `damaged`, or `untrusted` for a newer format.
   static SignedDocument parse(ByteView file);
 
+  Bytes encode() const;
+
+  // Each replaces an earlier signature by the same key. add_signatures() takes those of `keys` that hold for
+  // this document.
+  void add_signature(const PrivateKey& key);
+  void add_signatures(const SignedDocument& other, std::span<const PublicKey> keys);
+
+  // The ids of those `keys` that signed the document as what it claims to be.
+  std::set<Hash> signers(std::span<const PublicKey> keys) const;
+  // Throws `untrusted` unless it claims to be `subject`.
+  void check_subject(const Subject& subject) const;
+
   // Anyone could have written these two.
   const std::string& claimed_title() const { return subject_.title; }
   ByteView unverified_payload() const { return as_bytes(payload_); }
@@ -39,6 +53,8 @@ class SignedDocument {
     Hash key;
     std::string value;
   };
+
+  void put(Signature signature);
 
   Subject subject_;
   std::string payload_;

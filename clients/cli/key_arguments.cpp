@@ -11,7 +11,7 @@ void declare_key_options(Command& command, KeyArguments& to) {
 }
 
 PrivateKey read_signing_key(const KeyArguments& arguments) {
-  return read_typed_file(arguments.key, PrivateKey::from_pem);
+  return read_typed_file(arguments.key, [](std::string_view pem) { return PrivateKey::from_pem(pem); });
 }
 
 }  // namespace shoal::cli

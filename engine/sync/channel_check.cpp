@@ -63,17 +63,27 @@ class ChannelCheck {
   }
 
   void follow_key_sets(Presence presence) {
-    KeySet& keys = state_.keys;
+    const KeySet& keys = state_.keys;
     for (;;) {
       const bool is_first = keys.signing_keys.empty();
       const std::string path = key_set_path(keys.number + 1);
       if (!source_.read_file(path, limits::kSignedDocumentSize, is_first ? Presence::required : presence,
-                             [&](ByteView file) { keys = open_next_key_set(keys, file); })) {
+                             [&](ByteView file) { take_key_set(file); })) {
         if (is_first) fail_missing(path);
         return;
       }
       context_.log(LogLevel::step, "key set accepted number={} title={}", keys.number, keys.title);
     }
+  }
+
+  void take_key_set(ByteView file) {
+    KeySet next = open_next_key_set(state_.keys, file);
+    // Trust that the host gave has no signing keys, and starts the chain again.
+    if (state_.keys.signing_keys.empty()) state_.key_set_files.clear();
+    state_.key_set_files.push_back(to_bytes(file));
+    state_.keys = std::move(next);
+    // The channel that was seen may be the work of a key that is now revoked.
+    state_.keys_checked_at = 0;
   }
 
   void accept(ByteView file) {

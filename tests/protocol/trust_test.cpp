@@ -124,7 +124,9 @@ TEST_CASE_METHOD(ThreeKeys, "a threshold counts different trusted keys") {
   CHECK(open({a, c}, {a, b}, 2) == ErrorCode::untrusted);
   CHECK(open({a, a}, {a, a}, 2) == ErrorCode::untrusted);
   CHECK(open({}, {a}, 0) == ErrorCode::untrusted);
-  CHECK(open(std::vector(limits::kKeys + 1, a), {a}, 1) == ErrorCode::damaged);
+  std::vector<PrivateKey> crowd{a};
+  while (crowd.size() <= 2 * limits::kKeys) crowd.push_back(PrivateKey::generate());
+  CHECK(open(crowd, {a}, 1) == ErrorCode::damaged);
 }
 
 TEST_CASE_METHOD(ThreeKeys, "the next key set needs the old root keys, its own, and the next number") {
@@ -146,6 +148,40 @@ TEST_CASE_METHOD(ThreeKeys, "the next key set needs the old root keys, its own, 
   CHECK(open({a}) == ErrorCode::untrusted);
   second = {"demo", 2, public_keys({a})};
   CHECK(open({a}) == ErrorCode::untrusted);
+}
+
+TEST_CASE_METHOD(ThreeKeys, "stored key sets count only if the host's roots lead to them") {
+  const KeySet first{"game", 1, public_keys({a}), 1, public_keys({a})};
+  const KeySet second{"game", 2, public_keys({b}), 1, public_keys({b}), public_keys({a})};
+  const KeySet third{"game", 3, public_keys({b}), 1, public_keys({c}), public_keys({a, b})};
+  std::vector<Bytes> files{sign_key_set(first, {&a, 1}), sign_key_set(second, std::vector{a, b}),
+                           sign_key_set(third, {&b, 1})};
+  const auto refusal = [&](const KeySet& trust) { return error_of([&] { verified_keys(trust, files); }); };
+  CHECK(verified_keys({.root_keys = public_keys({a})}, files) == third);
+  CHECK(verified_keys({"game", 7, public_keys({b})}, files) == third);
+  CHECK(refusal({.root_keys = public_keys({c})}) == ErrorCode::untrusted);
+  CHECK(refusal({"demo", 0, public_keys({a})}) == ErrorCode::untrusted);
+  CHECK(refusal({"game", 0, public_keys({a, c}), 2}) == ErrorCode::untrusted);
+
+  const Bytes channel = SignedDocument::sign(subject, encode_key_set(third), {&a, 1});
+  for (const Bytes& forged : {sign_key_set(third, {&c, 1}), channel, Bytes{1, 2, 3}}) {
+    files.back() = forged;
+    CHECK(refusal({.root_keys = public_keys({a})}) == ErrorCode::untrusted);
+  }
+  files.clear();
+  CHECK(refusal(first) == ErrorCode::untrusted);
+}
+
+TEST_CASE_METHOD(ThreeKeys, "an installed release may be signed by a present or a former signing key") {
+  const KeySet keys{"game", 2, public_keys({a}), 1, public_keys({b}), public_keys({c})};
+  const auto refusal = [&](const PrivateKey& signer, const std::string& title) {
+    const Bytes file = SignedDocument::sign({DocumentType::release, title, ""}, payload, {&signer, 1});
+    return error_of([&] { check_release_signer(keys, file); });
+  };
+  CHECK(refusal(b, "game") == std::nullopt);
+  CHECK(refusal(c, "game") == std::nullopt);
+  CHECK(refusal(a, "game") == ErrorCode::untrusted);
+  CHECK(refusal(b, "demo") == ErrorCode::untrusted);
 }
 
 TEST_CASE_METHOD(ThreeKeys, "a channel is signed by a signing key, and claims no future key set") {
