@@ -1,4 +1,4 @@
-// Adds files to a repository folder in the order that keeps it whole: objects, then key sets, then a channel.
+// Adds objects to a repository, wherever it lies.
 #pragma once
 
 #include <algorithm>
@@ -10,60 +10,49 @@
 
 namespace shoal {
 
-// Thread-safe. Until a channel is replaced, a failure or a crash leaves only objects that nothing names.
+// Thread-safe. A failure or a crash leaves only objects that nothing names.
 class RepositoryWriter {
  public:
-  // An object that is written bit by bit. One thread at a time.
-  class Draft {
-   public:
-    void append(ByteView bytes);
-    uint64_t size() const { return size_; }
+  // An object that is written bit by bit, to a file if it has one and else to memory. One thread at a time.
+  struct Draft {
+    void append(ByteView bytes) {
+      hasher.add(bytes);
+      if (file) {
+        file->write(length, bytes);
+      } else {
+        shoal::append(held, bytes);
+      }
+      length += bytes.size();
+    }
+    uint64_t size() const { return length; }
 
-   private:
-    friend class RepositoryWriter;
-    std::unique_ptr<File> file_;
-    Path path_;
-    Hasher hasher_;
-    uint64_t size_ = 0;
+    std::unique_ptr<File> file;
+    Path path;
+    Bytes held;
+    Hasher hasher;
+    uint64_t length = 0;
   };
 
-  // Makes the folder if needed and locks it for as long as the writer lives, or returns null if another
-  // publisher has it.
-  static std::unique_ptr<RepositoryWriter> try_open(FileSystem& fs, const Path& root);
-  RepositoryWriter(const RepositoryWriter&) = delete;
-  RepositoryWriter& operator=(const RepositoryWriter&) = delete;
-  // Deletes the objects that no commit took in.
-  ~RepositoryWriter();
+  virtual ~RepositoryWriter() = default;
 
-  const Path& root() const { return root_; }
-
-  // Objects stay out of sight until commit_objects().
-  Draft begin_object();
-  ObjectRef finish_object(Draft draft);
-  ObjectRef add_object(ByteView bytes);
-  // Forgets an object that turned out not to be needed.
-  void drop_object(const ObjectRef& object);
+  // Objects can be read only after commit_objects().
+  virtual Draft begin_object() = 0;
+  virtual ObjectRef finish_object(Draft draft) = 0;
+  ObjectRef add_object(ByteView bytes) {
+    Draft draft = begin_object();
+    draft.append(bytes);
+    return finish_object(std::move(draft));
+  }
+  // Forgets an object that turned out not to be needed, if it is not too late.
+  virtual void drop_object(const ObjectRef& object) = 0;
 
   // A name for a temporary file, which goes when the writer does.
-  Path scratch_path();
+  virtual Path scratch_path() = 0;
 
   // Gives the finished objects their names, durably. Returns how many bytes the repository did not have.
-  uint64_t commit_objects();
-
-  // Replaces a key set or a channel, atomically and durably.
-  void save(const std::string& path, ByteView bytes);
-
- private:
-  RepositoryWriter(FileSystem& fs, Path root, std::unique_ptr<Lock> lock);
-  bool has(const ObjectRef& object) const;
-
-  FileSystem& fs_;
-  Path root_;
-  Path drafts_;
-  std::unique_ptr<Lock> lock_;
-  std::mutex mutex_;
-  size_t draft_count_ = 0;
-  std::vector<std::pair<Path, ObjectRef>> finished_;
+  virtual uint64_t commit_objects() = 0;
+  // All that commits took in so far.
+  virtual std::set<Hash> committed() = 0;
 };
 
 }  // namespace shoal

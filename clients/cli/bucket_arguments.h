@@ -1,7 +1,31 @@
+// How a studio's command is told where its repository is.
 #pragma once
+
+#include <string>
+
+namespace shoal {
+struct RepositoryAddress;
+}
 
 namespace shoal::cli {
 
-struct BucketArguments {};
+class Command;
+struct Arguments;
+
+struct BucketArguments {
+  std::string endpoint;
+  std::string region;
+  std::string profile;
+  std::string purge_command;
+  bool single_publisher = false;
+};
+
+// Each `to` must outlive the parse. This declares REPO, and the options that reach a bucket.
+Command& with_repository(Command& command, Arguments& to);
+// The further options of a command that changes the repository.
+void declare_edit_options(Command& command, BucketArguments& to);
+
+// What REPO names. Throws `usage`.
+RepositoryAddress repository_address(const Arguments& arguments);
 
 }  // namespace shoal::cli

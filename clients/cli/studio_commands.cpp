@@ -21,7 +21,7 @@ std::optional<std::string> typed_min_version(const std::string& typed) {
 
 OfferRequest offer_request(const Arguments& arguments) {
   return {
-      .repository = to_path(arguments.repository),
+      .repository = repository_address(arguments),
       .key = read_signing_key(arguments.signing),
       .version = arguments.version,
       .channel = channel_or(arguments.channel, kDefaultChannel),
@@ -90,28 +90,28 @@ Outcome run_channel(Context& context, const Arguments& arguments) {
   settings.min_version = typed_min_version(arguments.min_version);
   const std::string name = channel_or(arguments.channel, kDefaultChannel);
   return {format_channel(arguments, name,
-                         change_channel(context, to_path(arguments.repository), name,
+                         change_channel(context, repository_address(arguments), name,
                                         {.withdraws = arguments.version, .settings = settings},
                                         read_signing_key(arguments.signing)))};
 }
 
 Outcome run_releases(Context& context, const Arguments& arguments) {
-  return {format_releases(arguments, list_channels(context, to_path(arguments.repository)))};
+  return {format_releases(arguments, list_channels(context, repository_address(arguments)))};
 }
 
 Outcome run_torrent(Context& context, const Arguments& arguments) {
-  return {format_torrent(arguments, read_torrent_file(context, to_path(arguments.repository),
+  return {format_torrent(arguments, read_torrent_file(context, repository_address(arguments),
                                                       channel_or(arguments.channel, ""), arguments.version))};
 }
 
 Outcome run_diff(Context& context, const Arguments& arguments) {
   return {format_diff(arguments,
-                      diff_versions(context, to_path(arguments.repository), channel_or(arguments.channel, ""),
+                      diff_versions(context, repository_address(arguments), channel_or(arguments.channel, ""),
                                     arguments.from_version, arguments.version))};
 }
 
 Outcome run_title(Context& context, const Arguments& arguments) {
-  const KeySet keys = read_repository_keys(context, to_path(arguments.repository));
+  const KeySet keys = read_repository_keys(context, repository_address(arguments));
   return {format_title(arguments, format_title_file(keys, arguments.urls))};
 }
 
@@ -125,12 +125,9 @@ Outcome run_serve(Context& context, const Arguments& arguments) {
   return {swarm ? format_seeded(arguments, swarm->bytes_uploaded()) : format_exit(arguments, 0, "")};
 }
 
-Command& with_repository(Command& command, Arguments& to) {
-  return command.required("REPO", to.repository, "The repository folder");
-}
-
 Command& with_channel_change(Command& command, Arguments& to) {
   declare_key_options(command, to.signing);
+  declare_edit_options(command, to.bucket);
   return command.text("--channel", to.channel, "The channel to change (default: stable)")
       .text("--min-version", to.min_version,
             "Forbid the channel's releases before this one to start, or 'none'");
@@ -209,7 +206,8 @@ void declare_studio_commands(CommandLine& line, Arguments& to) {
       "serve", "Serve a repository over HTTP, and to peers",
       "repo/ --listen 127.0.0.1:8080\nrepo/ --listen 127.0.0.1:8080 --peers internet --peer-listen :6881",
       run_serve);
-  with_repository(serve, to).required("--listen", to.listen, "host:port; port 0 takes a free one");
+  serve.required("REPO", to.repository, "The repository folder")
+      .required("--listen", to.listen, "host:port; port 0 takes a free one");
   declare_peer_options(serve, to.peers);
 }
 

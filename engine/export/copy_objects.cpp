@@ -40,7 +40,7 @@ std::vector<ObjectRef> find_missing(Context& context, std::span<const ObjectRef>
 }  // namespace
 
 CopiedBytes copy_objects(Context& context, Source& source, std::span<const ObjectRef> objects,
-                         RepositoryWriter& writer) {
+                         FolderWriter& writer) {
   const std::vector<ObjectRef> missing = find_missing(context, objects, writer.root());
   const uint64_t needed = size_of(missing);
   if (const uint64_t free = context.fs.free_space(writer.root()); free < needed) {

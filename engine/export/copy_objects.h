@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/sources/source.h"
-#include "store/repository_writer.h"
+#include "store/folder_writer.h"
 
 namespace shoal {
 
@@ -14,6 +14,6 @@ struct CopiedBytes {
 // differ. Throws as `source` does, or `disk`, before it writes anything, if they cannot fit. A failure keeps
 // all but the last few hundred megabytes.
 CopiedBytes copy_objects(Context& context, Source& source, std::span<const ObjectRef> objects,
-                         RepositoryWriter& writer);
+                         FolderWriter& writer);
 
 }  // namespace shoal

@@ -39,7 +39,7 @@ class Export {
   ExportReport run(const ExportRequest& request) {
     choose(request);
     const std::vector<ObjectRef> objects = list_objects();
-    const auto writer = RepositoryWriter::try_open(context_.fs, to_);
+    const auto writer = FolderWriter::try_open(context_.fs, to_);
     if (!writer) fail(ErrorCode::busy, "another command is writing to {}; wait for it to end", to_utf8(to_));
     OwnRepository destination = open_destination(context_, to_);
     const uint32_t key_sets_there = destination.keys() ? destination.keys()->number : 0;

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "engine/runtime/parallel.h"
-#include "store/files.h"
 
 namespace shoal {
 
@@ -32,7 +31,7 @@ std::vector<Location> Catalogue::locate(std::span<const Chunk> wanted) const {
   return locations;
 }
 
-size_t Catalogue::forget_damaged_packs(Context& context, const Path& repository, const Manifest& manifest) {
+size_t Catalogue::forget_damaged_packs(Context& context, Storage& storage, const Manifest& manifest) {
   const auto stored_pack = [&](Location location) {
     return location.block < stored_blocks_.size() ? &blocks[location.block].stored.object : nullptr;
   };
@@ -49,13 +48,11 @@ size_t Catalogue::forget_damaged_packs(Context& context, const Path& repository,
   std::unordered_set<Hash> damaged;
   context.progress.begin(Phase::checking, total);
   parallel_for(context, packs.size(), [&](size_t index, unsigned) {
-    const Path path = repository / object_path(packs[index].id);
-    Hash actual;
-    catch_error(ErrorCode::disk, [&] { actual = hash_file(context.fs, path); });
+    const bool is_whole = storage.holds(packs[index]);
     context.progress.done += packs[index].size;
-    if (actual == packs[index].id) return;
-    context.log(LogLevel::warning, "{} is missing or damaged; releases that use it cannot be installed",
-                to_utf8(path));
+    if (is_whole) return;
+    context.log(LogLevel::warning, "{}/{} is missing or damaged; releases that use it cannot be installed",
+                storage.name(), object_path(packs[index].id));
     const std::lock_guard lock(mutex);
     damaged.insert(packs[index].id);
   });

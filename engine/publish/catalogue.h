@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "engine/repository/remote_release.h"
+#include "engine/storage/storage.h"
 
 namespace shoal {
 
@@ -24,7 +25,7 @@ class Catalogue {
   // Hashes those packs of stored releases that `manifest` would rely on, since one that has rotted would
   // spoil every later release too. Warns of the bad ones, forgets their chunks, and returns how many they
   // are.
-  size_t forget_damaged_packs(Context& context, const Path& repository, const Manifest& manifest);
+  size_t forget_damaged_packs(Context& context, Storage& storage, const Manifest& manifest);
 
  private:
   BlockTable stored_blocks_;

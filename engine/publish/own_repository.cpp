@@ -1,46 +1,73 @@
 #include "engine/publish/own_repository.h"
 
 #include "engine/repository/objects.h"
-#include "engine/sources/open_source.h"
 #include "protocol/limits.h"
 #include "protocol/names.h"
 
 namespace shoal {
 
-OwnRepository::OwnRepository(Context& context, const Path& root)
-    : context_(context), root_(root), source_(open_source(context, std::array{to_utf8(root)}, {})) {
-  FileSystem& fs = context.fs;
-  const auto open_file = [&](const std::string& path, const auto& open) {
-    const auto file = read_file(fs, root / path, limits::kSignedDocumentSize);
-    try {
-      if (file) open(*file);
-    } catch (const Error& error) {
-      fail(error.code(), "{}: {}; restore that file from a mirror or a backup", to_utf8(root / path),
-           error.what());
-    }
-    return file.has_value();
-  };
-  while (open_file(key_set_path(keys_ ? keys_->number + 1 : 1), [&](ByteView file) {
-    keys_ = keys_ ? open_next_key_set(*keys_, file) : open_first_key_set(file);
-  })) {
-  }
+namespace {
 
-  const Path folder = (root / channel_path(kDefaultChannel)).parent_path();
-  if (!fs.info(folder).exists()) return;
-  for (const std::string& file_name : fs.list(folder)) {
-    const std::string name = file_name.substr(0, file_name.rfind('.'));
-    if (!is_channel_name(name) || !channel_path(name).ends_with(file_name)) continue;
+// Each lost race is another editor's success, so this many editors at once all get their turn.
+constexpr int kMostAttempts = 50;
+
+}  // namespace
+
+OwnRepository::OwnRepository(Context& context, const RepositoryAddress& address)
+    : OwnRepository(context, open_storage(context, address), {}) {}
+
+OwnRepository::OwnRepository(Context& context, std::shared_ptr<Storage> storage, EditOptions /*options*/)
+    : context_(context), storage_(std::move(storage)) {
+  // Channels first: a key set is stored before any channel that names it.
+  const std::set<std::string> names = list_channel_names();
+  for (const std::string& channel_name : names) open_file(channel_path(channel_name), [](ByteView) {});
+  do {
+    next_key_set_ = key_set_path(keys_ ? keys_->number + 1 : 1);
+  } while (open_file(next_key_set_, [&](ByteView bytes) {
+    keys_ = keys_ ? open_next_key_set(*keys_, bytes) : open_first_key_set(bytes);
+  }));
+
+  for (const std::string& channel_name : names) {
     if (!keys_)
-      fail(ErrorCode::damaged, "{} has channels but no {}; restore it from a mirror or a backup",
-           to_utf8(root), key_set_path(1));
-    open_file(channel_path(name), [&](ByteView file) { channels_[name] = open_channel(file, name, *keys_); });
+      fail(ErrorCode::damaged, "{} has channels but no {}; restore it from a mirror or a backup", name(),
+           key_set_path(1));
+    open_file(channel_path(channel_name),
+              [&](ByteView bytes) { channels_[channel_name] = open_channel(bytes, channel_name, *keys_); });
   }
+}
+
+bool OwnRepository::open_file(const std::string& path, const std::function<void(ByteView)>& open) {
+  if (!files_.contains(path)) {
+    auto stored = storage_->read(path, limits::kSignedDocumentSize);
+    if (!stored) return false;
+    files_[path] = std::move(*stored);
+  }
+  try {
+    open(files_[path].bytes);
+  } catch (const Error& error) {
+    fail(error.code(), "{}/{}: {}; restore that file from a mirror or a backup", name(), path, error.what());
+  }
+  return true;
+}
+
+std::set<std::string> OwnRepository::list_channel_names() {
+  std::set<std::string> names;
+  for (const auto& [path, size] : storage_->list("channels")) {
+    const size_t start = path.find('/') + 1;
+    const std::string stem = path.substr(start, path.rfind('.') - start);
+    if (is_channel_name(stem) && channel_path(stem) == path) names.insert(stem);
+  }
+  return names;
+}
+
+const Bytes* OwnRepository::file(const std::string& path) const {
+  const auto found = files_.find(path);
+  return found == files_.end() ? nullptr : &found->second.bytes;
 }
 
 const KeySet& OwnRepository::require_keys() const {
   if (!keys_)
-    fail(ErrorCode::usage, "{} is not a repository; name the folder that `shoal publish` wrote",
-         to_utf8(root_));
+    fail(ErrorCode::usage, "{} is not a repository; name the one that `shoal publish` wrote", name());
   return *keys_;
 }
 
@@ -54,7 +81,7 @@ Offer OwnRepository::require_version(const std::string& version, const std::stri
   std::optional<Offer> found;
   for (const auto& [name, channel] : channels_) {
     if (!channel_name.empty() && name != channel_name) continue;
-    const auto offer = find_version(*source_, channel, version);
+    const auto offer = find_version(source(), channel, version);
     if (offer && found && offer->release != found->release) {
       fail(ErrorCode::usage,
            "channels hold different releases as version {}; name the channel to take it from", version);
@@ -62,7 +89,7 @@ Offer OwnRepository::require_version(const std::string& version, const std::stri
     if (!found) found = offer;
   }
   if (!found) {
-    fail(ErrorCode::no_release, "{} has no version {}{}; publish it first", to_utf8(root_), version,
+    fail(ErrorCode::no_release, "{} has no version {}{}; publish it first", name(), version,
          channel_name.empty() ? "" : " in channel " + channel_name);
   }
   return *found;
@@ -74,37 +101,103 @@ void OwnRepository::check_signer(const PrivateKey& key) const {
     fail(ErrorCode::untrusted,
          "this key may not sign for title '{}' in {}, and players would refuse the release; use the key that "
          "published there before",
-         keys.title, to_utf8(root_));
+         keys.title, name());
   }
 }
 
-void OwnRepository::begin(const std::string& title, const PrivateKey& key) {
-  keys_ = {.title = title, .number = 1, .root_keys = {key.public_key()}, .signing_keys = {key.public_key()}};
-  keys_are_new_ = true;
+void OwnRepository::save_key_set(Bytes file) {
+  keys_ = keys_ ? open_next_key_set(*keys_, file) : open_first_key_set(file);
+  save_file(key_set_path(keys_->number), std::move(file));
 }
 
-uint64_t OwnRepository::change(RepositoryWriter& writer, const std::string& name, const ChannelChange& change,
-                               const PrivateKey& key) {
+void OwnRepository::begin(const std::string& title, const PrivateKey& key) {
+  save_key_set(sign_key_set(
+      {.title = title, .number = 1, .root_keys = {key.public_key()}, .signing_keys = {key.public_key()}},
+      {&key, 1}));
+}
+
+uint64_t OwnRepository::change(const std::string& name, const ChannelChange& change, const PrivateKey& key) {
   const Channel* before = channel(name);
-  auto [next, history] = revise_channel(*source_, name, before, change);
-  next.history = writer.add_object(encode_history(history));
-  const uint64_t added = writer.commit_objects();
-  context_.check_cancelled();
-  if (before == nullptr || next != *before) save_channel(writer, name, std::move(next), key);
+  auto [next, history] = revise_channel(source(), name, before, change);
+  next.history = writer().add_object(encode_history(history));
+  const uint64_t added = writer().commit_objects();
+  if (before == nullptr || next != *before) save_channel(name, std::move(next), key);
+  // Even if nothing changes, so that running a command again makes up for a purge that failed.
+  to_purge_.insert(channel_path(name));
   return added;
 }
 
-void OwnRepository::save_channel(RepositoryWriter& writer, const std::string& name, Channel next,
-                                 const PrivateKey& key) {
+void OwnRepository::save_channel(const std::string& name, Channel next, const PrivateKey& key) {
   const KeySet& keys = require_keys();
   next.position = {keys.number, next.position.sequence + 1};
-  if (keys_are_new_) writer.save(key_set_path(keys.number), sign_key_set(keys, {&key, 1}));
-  keys_are_new_ = false;
-  writer.save(channel_path(name), sign_channel(next, name, keys.title, key));
-  const Offer& offer = next.offers.front();
-  context_.log(LogLevel::step, "channel written name={} sequence={} version={} release={}", name,
-               next.position.sequence, offer.version, offer.release.hex());
+  save_file(channel_path(name), sign_channel(next, name, keys.title, key));
   channels_[name] = std::move(next);
+}
+
+void OwnRepository::save_file(const std::string& path, Bytes bytes) {
+  std::erase_if(saved_, [&](const auto& earlier) { return earlier.first == path; });
+  saved_.emplace_back(path, std::move(bytes));
+  to_purge_.insert(path);
+}
+
+bool OwnRepository::is_unchanged(const std::string& path) {
+  const auto now = storage_->read(path, limits::kSignedDocumentSize);
+  const Bytes* before = file(path);
+  return now ? before != nullptr && *before == now->bytes : before == nullptr;
+}
+
+bool OwnRepository::is_current() {
+  std::set<std::string> paths{next_key_set_};
+  for (const auto& [path, bytes] : saved_) {
+    paths.insert(path);
+    if (path != next_key_set_) continue;
+    for (const std::string& channel_name : list_channel_names()) paths.insert(channel_path(channel_name));
+  }
+  return std::ranges::all_of(paths, [&](const std::string& path) { return is_unchanged(path); });
+}
+
+bool OwnRepository::commit() {
+  if (saved_.empty()) return true;
+  writer().commit_objects();
+  context_.check_cancelled();
+  bool is_stored = false;
+  storage_->exclusively([&] {
+    is_stored = is_current() && std::ranges::all_of(saved_, [&](const auto& saved) {
+                  const auto before = files_.find(saved.first);
+                  return storage_->replace(saved.first, saved.second,
+                                           before == files_.end() ? nullptr : &before->second);
+                });
+  });
+  if (!is_stored) return false;
+  for (const auto& [channel_name, channel] : channels_) {
+    if (std::ranges::count(saved_, channel_path(channel_name), &std::pair<std::string, Bytes>::first) == 0)
+      continue;
+    const Offer& offer = channel.offers.front();
+    context_.log(LogLevel::step, "channel written name={} sequence={} version={} release={}", channel_name,
+                 channel.position.sequence, offer.version, offer.release.hex());
+  }
+  return true;
+}
+
+void edit_repository(Context& context, const RepositoryAddress& address,
+                     const std::function<void(OwnRepository&)>& edit, EditOptions options) {
+  std::shared_ptr<Storage> storage = open_storage(context, address);
+  if (!options.may_create && !storage->read(key_set_path(1), limits::kSignedDocumentSize))
+    OwnRepository(context, storage, options).require_keys();
+  storage->begin_editing();
+  std::vector<std::string> to_purge;
+  for (int attempt = 1;; ++attempt) {
+    OwnRepository repository(context, storage, options);
+    edit(repository);
+    to_purge.assign(repository.to_purge_.begin(), repository.to_purge_.end());
+    if (repository.commit()) break;
+    if (attempt == kMostAttempts)
+      fail(ErrorCode::busy, "others keep changing {}; try again when they are done", storage->name());
+    context.log(LogLevel::warning, "another command changed {} first, so this one starts again",
+                storage->name());
+  }
+  storage.reset();
+  if (address.purge && !to_purge.empty()) address.purge(to_purge);
 }
 
 }  // namespace shoal

@@ -1,26 +1,37 @@
-// A repository folder as its publisher sees it: all its channels, checked against its own key sets.
+// A repository as its studio sees it, in a folder or a bucket: all its channels, checked against its own key
+// sets. Every command that changes one does so through edit_repository().
 #pragma once
 
 #include <map>
 
 #include "engine/publish/channel_change.h"
-#include "store/repository_writer.h"
+#include "engine/storage/storage.h"
 
 namespace shoal {
 
+struct EditOptions {
+  bool may_create = false;  // or else a place with no repository is a `usage` error, and stays untouched
+};
+
 // One thread at a time. `context` must outlive it. Calls throw `damaged` or `untrusted` for a broken
-// repository.
+// repository, and as Storage does.
 class OwnRepository {
  public:
-  // Reads the key sets and channels; a folder without any is a new repository.
-  OwnRepository(Context& context, const Path& root);
+  // For reading only. A place without key sets and channels is a new repository.
+  OwnRepository(Context& context, const RepositoryAddress& address);
 
-  Source& source() { return *source_; }
+  const std::string& name() const { return storage_->name(); }
+  Storage& storage() { return *storage_; }
+  Source& source() { return storage_->source(); }
+
+  // These show what the edit has saved so far, too.
   const std::optional<KeySet>& keys() const { return keys_; }
   // Throws `usage` for a new repository.
   const KeySet& require_keys() const;
   const std::map<std::string, Channel>& channels() const { return channels_; }
   const Channel* channel(const std::string& name) const;
+  // A key set's or a channel's file as it was read, or null.
+  const Bytes* file(const std::string& path) const;
 
   // Looks in the channel, or with an empty name in all. Throws `no_release`, or `usage` if channels disagree.
   Offer require_version(const std::string& version, const std::string& channel_name);
@@ -28,24 +39,52 @@ class OwnRepository {
   // Throws `untrusted` unless `key` may sign here.
   void check_signer(const PrivateKey& key) const;
 
-  // Starts a new repository's keys in memory; change() stores them.
+  // The rest is for edits. What they save is stored when the edit returns, in the order that it was saved.
+  RepositoryWriter& writer() { return storage_->writer(); }
+
+  // The next key set, or the first. Throws `untrusted` if clients would not follow it.
+  void save_key_set(Bytes file);
+  // The first key set, in which one key does everything.
   void begin(const std::string& title, const PrivateKey& key);
 
-  // Makes the writer's objects durable and then changes the channel, if that makes a difference. Returns the
-  // bytes added. Throws as revise_channel() does too. A failure leaves the channel old or new.
-  uint64_t change(RepositoryWriter& writer, const std::string& name, const ChannelChange& change,
-                  const PrivateKey& key);
-
-  // Makes `next` follow what the channel was, and stores it. A failure leaves the channel old or new.
-  void save_channel(RepositoryWriter& writer, const std::string& name, Channel next, const PrivateKey& key);
+  // Changes the channel, if that makes a difference, and returns the bytes of the objects that it committed.
+  // Throws as revise_channel() does too.
+  uint64_t change(const std::string& name, const ChannelChange& change, const PrivateKey& key);
+  // Signs `next` at the position after its own, under the newest key set.
+  void save_channel(const std::string& name, Channel next, const PrivateKey& key);
+  // For a file that is signed already, or needs no signature.
+  void save_file(const std::string& path, Bytes bytes);
 
  private:
+  friend void edit_repository(Context& context, const RepositoryAddress& address,
+                              const std::function<void(OwnRepository&)>& edit, EditOptions options);
+
+  OwnRepository(Context& context, std::shared_ptr<Storage> storage, EditOptions options);
+  bool open_file(const std::string& path, const std::function<void(ByteView)>& open);
+  std::set<std::string> list_channel_names();
+  bool is_unchanged(const std::string& path);
+  bool is_current();
+  // Returns false if another editor came first.
+  bool commit();
+
   Context& context_;
-  Path root_;
-  std::unique_ptr<Source> source_;
+  std::shared_ptr<Storage> storage_;
   std::optional<KeySet> keys_;
-  bool keys_are_new_ = false;
   std::map<std::string, Channel> channels_;
+  std::map<std::string, StoredFile> files_;
+  std::string next_key_set_;  // the first that was missing
+  std::vector<std::pair<std::string, Bytes>> saved_;
+  std::set<std::string> to_purge_;
 };
+
+// Runs `edit` on the repository as it is now, makes its objects durable, and then stores what it saved. If
+// another editor has meanwhile changed the key sets or a file that this one saved, nothing is stored and
+// `edit` runs again on what is there then, so it must start afresh each time. An edit that saves a key set
+// also runs again if any channel has changed.
+//
+// If `edit` throws, at worst some objects lie unused. A crash leaves each saved file old or new, and none new
+// before an earlier one. Throws as OwnRepository does, or `busy` if others keep coming first.
+void edit_repository(Context& context, const RepositoryAddress& address,
+                     const std::function<void(OwnRepository&)>& edit, EditOptions options = {});
 
 }  // namespace shoal

@@ -13,22 +13,6 @@ namespace {
 // Besides every channel's newest release, so that reverted content is found again.
 constexpr size_t kOlderReleasesSearched = 2;
 
-Path resolve_repository(Context& context, const Path& repository) {
-  if (to_utf8(repository).find("://") != std::string::npos) {
-    fail(ErrorCode::usage, "the repository must be a folder; publish there, then upload it");
-  }
-  return context.fs.resolve(repository);
-}
-
-std::unique_ptr<RepositoryWriter> wait_for_turn(Context& context, const Path& root) {
-  for (bool told = false;; told = true) {
-    if (auto writer = RepositoryWriter::try_open(context.fs, root)) return writer;
-    if (!told) context.log(LogLevel::warning, "waiting for another publisher of {}", to_utf8(root));
-    context.check_cancelled();
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
-}
-
 // Old releases only save bytes, so one that is damaged must not keep a fix from being published.
 template <typename Action>
 void try_using(const Context& context, const Offer& old, std::string_view purpose, Action action) {
@@ -53,29 +37,26 @@ void check_meta(const std::map<std::string, std::string>& meta) {
 }
 
 // Random, so that two games published with one key can never pass for each other.
-std::string make_up_title(const Path& repository) {
-  const std::string name = to_utf8(repository.filename());
+std::string make_up_title(const std::string& repository) {
+  const std::string name = to_utf8(to_path(repository).filename());
   return fmt::format("{}-{}", is_label(name) && name.size() < 100 ? name : "title", random_hex(4));
 }
 
-// The work of one publish or promote, under the repository's lock.
+// One attempt at a publish or promote.
 class Publication {
  public:
-  Publication(Context& context, const OfferRequest& request, const Path& root)
-      : context_(context),
-        request_(request),
-        writer_(wait_for_turn(context, root)),
-        repository_(context, root) {}
+  Publication(Context& context, const OfferRequest& request, OwnRepository& repository)
+      : context_(context), request_(request), repository_(repository), writer_(repository.writer()) {}
 
   PublishReport publish(const BuildRequest& build, const BuildTree& tree) {
     if (!repository_.keys())
-      repository_.begin(build.config.title.empty() ? make_up_title(writer_->root()) : build.config.title,
+      repository_.begin(build.config.title.empty() ? make_up_title(repository_.name()) : build.config.title,
                         request_.key);
     repository_.check_signer(request_.key);
     const std::string& title = repository_.require_keys().title;
     if (!build.config.title.empty() && build.config.title != title) {
       fail(ErrorCode::usage, "{} holds the title '{}', not '{}'; each title needs a repository of its own",
-           to_utf8(writer_->root()), title, build.config.title);
+           repository_.name(), title, build.config.title);
     }
 
     const std::optional<Offer> existing = same_version();
@@ -86,10 +67,10 @@ class Publication {
     Catalogue catalogue = existing ? Catalogue{} : load_catalogue();
     const auto pack = [&] {
       return pack_build(context_, tree, request_.key.public_key(), request_.effort,
-                        existing ? nullptr : writer_.get(), catalogue);
+                        existing ? nullptr : &writer_, catalogue);
     };
     Manifest manifest = pack();
-    while (!existing && catalogue.forget_damaged_packs(context_, writer_->root(), manifest) > 0)
+    while (!existing && catalogue.forget_damaged_packs(context_, repository_.storage(), manifest) > 0)
       manifest = pack();
     const Release release = sign_release(std::move(manifest),
                                          {.version = request_.version,
@@ -103,13 +84,13 @@ class Publication {
       check_same(*existing, release.id);
       return report_on(*existing, check_whole(*existing));
     }
-    Layout layout = write_metadata(*writer_, release, catalogue, request_.effort);
-    layout.torrent = write_release_torrent(context_, *writer_, release, catalogue, tree.files);
+    Layout layout = write_metadata(writer_, release, catalogue, request_.effort);
+    layout.torrent = write_release_torrent(context_, writer_, release, catalogue, tree.files);
     const Offer offer{.version = request_.version,
                       .release = release.id,
-                      .layout = writer_->add_object(encode_layout(layout)),
+                      .layout = writer_.add_object(encode_layout(layout)),
                       .requirements = build.requirements};
-    bytes_added_ += writer_->commit_objects();
+    bytes_added_ += writer_.commit_objects();
     return offer_with_patch(offer, tree.files, build.config.channel);
   }
 
@@ -132,13 +113,13 @@ class Publication {
   Channel change(const ChannelChange& change) {
     repository_.check_signer(request_.key);
     if (channel() == nullptr)
-      fail(ErrorCode::no_release, "{} has no channel {}; publish to it first", to_utf8(writer_->root()),
+      fail(ErrorCode::no_release, "{} has no channel {}; publish to it first", repository_.name(),
            request_.channel);
     for (const Offer& offer :
          revise_channel(repository_.source(), request_.channel, channel(), change).channel.offers) {
       if (std::ranges::count(channel()->offers, offer) == 0) check_whole(offer);
     }
-    repository_.change(*writer_, request_.channel, change, request_.key);
+    repository_.change(request_.channel, change, request_.key);
     return *channel();
   }
 
@@ -153,8 +134,8 @@ class Publication {
 
   PublishReport finish(PublishReport report, const ChannelSettings& settings) {
     const ChannelPosition before = channel() == nullptr ? ChannelPosition() : channel()->position;
-    report.bytes_added = bytes_added_ + repository_.change(*writer_, request_.channel,
-                                                           change_to(report.offer, settings), request_.key);
+    report.bytes_added =
+        bytes_added_ + repository_.change(request_.channel, change_to(report.offer, settings), request_.key);
     report.changed = channel()->position != before;
     const auto rollout = channel()->rollouts.find(report.offer.version);
     if (rollout != channel()->rollouts.end()) report.share = rollout->second.share;
@@ -178,7 +159,7 @@ class Publication {
     StoredRelease stored(context_, repository_.source(), offer);
     Catalogue catalogue;
     catalogue.add(stored);
-    if (catalogue.forget_damaged_packs(context_, writer_->root(), stored.release.manifest) > 0) {
+    if (catalogue.forget_damaged_packs(context_, repository_.storage(), stored.release.manifest) > 0) {
       fail(ErrorCode::damaged,
            "version {} is damaged in the repository; publish its build again as a new version",
            offer.version);
@@ -221,7 +202,7 @@ class Publication {
     const auto effort = request_.make_patch ? std::optional(request_.effort) : std::nullopt;
     const bool has_patch =
         chain.size() == 1 && update_costs(repository_.source(), from, to, layout).patches == 1;
-    const auto patch = has_patch ? chain.front() : make_patch(context_, *writer_, from, to, build, effort);
+    const auto patch = has_patch ? chain.front() : make_patch(context_, writer_, from, to, build, effort);
     if (!patch) return;
     layout.patches = from.remote.layout().patches;
     layout.patches.insert(layout.patches.begin(), *patch);
@@ -245,8 +226,8 @@ class Publication {
         StoredRelease from(context_, repository_.source(), *before);
         Layout layout = to.remote.layout();
         add_patch(layout, from, to, build);
-        report.offer.layout = writer_->add_object(encode_layout(layout));
-        bytes_added_ += writer_->commit_objects();
+        report.offer.layout = writer_.add_object(encode_layout(layout));
+        bytes_added_ += writer_.commit_objects();
         report.update = update_costs(repository_.source(), from, to, layout);
       });
     }
@@ -263,8 +244,8 @@ class Publication {
 
   Context& context_;
   const OfferRequest& request_;
-  std::unique_ptr<RepositoryWriter> writer_;
-  OwnRepository repository_;
+  OwnRepository& repository_;
+  RepositoryWriter& writer_;
   uint64_t bytes_added_ = 0;
 };
 
@@ -281,31 +262,40 @@ PublishReport publish(Context& context, const OfferRequest& request, const Build
   check_request(request);
   check_meta(build.meta);
   if (!build.config.title.empty()) check_label(build.config.title, "title");
-  const Path root = resolve_repository(context, request.repository);
+  const std::string& location = request.repository.location;
+  const Path root = is_bucket(location) ? Path() : context.fs.resolve(to_path(location));
   const Path folder = context.fs.resolve(build.folder);
   const BuildTree tree =
       list_build(context, folder, build.config, root,
                  build.config_file.empty() ? Path() : context.fs.resolve(build.config_file));
-  return Publication(context, request, root).publish(build, tree);
+  PublishReport report;
+  edit_repository(
+      context, request.repository,
+      [&](OwnRepository& own) { report = Publication(context, request, own).publish(build, tree); },
+      {.may_create = true});
+  return report;
 }
 
 PublishReport promote(Context& context, const OfferRequest& request, const std::string& from_channel) {
   check_request(request);
-  const Path root = resolve_repository(context, request.repository);
-  OwnRepository(context, root).require_keys();
-  return Publication(context, request, root).promote(from_channel);
+  PublishReport report;
+  edit_repository(context, request.repository, [&](OwnRepository& own) {
+    report = Publication(context, request, own).promote(from_channel);
+  });
+  return report;
 }
 
-Channel change_channel(Context& context, const Path& repository, const std::string& name,
+Channel change_channel(Context& context, const RepositoryAddress& repository, const std::string& name,
                        const ChannelChange& change, const PrivateKey& key) {
-  const Path root = resolve_repository(context, repository);
-  OwnRepository(context, root).require_keys();
+  Channel channel;
   const OfferRequest request{.key = key, .channel = name};
-  return Publication(context, request, root).change(change);
+  edit_repository(context, repository,
+                  [&](OwnRepository& own) { channel = Publication(context, request, own).change(change); });
+  return channel;
 }
 
-std::vector<ChannelListing> list_channels(Context& context, const Path& repository) {
-  OwnRepository own(context, resolve_repository(context, repository));
+std::vector<ChannelListing> list_channels(Context& context, const RepositoryAddress& repository) {
+  OwnRepository own(context, repository);
   own.require_keys();
   std::vector<ChannelListing> listings;
   for (const auto& [name, channel] : own.channels()) {
@@ -318,16 +308,16 @@ std::vector<ChannelListing> list_channels(Context& context, const Path& reposito
   return listings;
 }
 
-UpdateCosts diff_versions(Context& context, const Path& repository, const std::string& channel,
+UpdateCosts diff_versions(Context& context, const RepositoryAddress& repository, const std::string& channel,
                           const std::string& from_version, const std::string& to_version) {
-  OwnRepository own(context, resolve_repository(context, repository));
+  OwnRepository own(context, repository);
   const StoredRelease from(context, own.source(), own.require_version(from_version, channel));
   StoredRelease to(context, own.source(), own.require_version(to_version, channel));
   return update_costs(own.source(), from, to, to.remote.layout());
 }
 
-KeySet read_repository_keys(Context& context, const Path& repository) {
-  return OwnRepository(context, resolve_repository(context, repository)).require_keys();
+KeySet read_repository_keys(Context& context, const RepositoryAddress& repository) {
+  return OwnRepository(context, repository).require_keys();
 }
 
 }  // namespace shoal

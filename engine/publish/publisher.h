@@ -1,19 +1,20 @@
-// What a studio does to a repository folder.
+// What a studio does to a repository, in a folder or a bucket.
 //
 // Each call blocks, uses the context's threads, and keeps nothing that it is given. Publishers of one
-// repository take turns. A failure, cancel or crash leaves the channel as it was or wholly new; at worst some
-// objects lie unused.
+// repository never undo each other's work. A failure, cancel or crash leaves the channel as it was or wholly
+// new; at worst some objects lie unused.
 #pragma once
 
 #include "engine/publish/channel_change.h"
 #include "engine/publish/download_costs.h"
+#include "engine/storage/address.h"
 #include "protocol/key_set.h"
 #include "protocol/names.h"
 
 namespace shoal {
 
 struct OfferRequest {
-  Path repository;
+  RepositoryAddress repository;
   PrivateKey key;
   std::string version;
   std::string channel{kDefaultChannel};
@@ -54,7 +55,7 @@ PublishReport promote(Context& context, const OfferRequest& request, const std::
 
 // Changes a channel's settings or withdraws a version, and returns the channel. Throws `no_release` if there
 // is no such channel or version, and `damaged` if a release that would come back is not whole.
-Channel change_channel(Context& context, const Path& repository, const std::string& name,
+Channel change_channel(Context& context, const RepositoryAddress& repository, const std::string& name,
                        const ChannelChange& change, const PrivateKey& key);
 
 struct ChannelListing {
@@ -64,13 +65,13 @@ struct ChannelListing {
 };
 
 // Changes nothing.
-std::vector<ChannelListing> list_channels(Context& context, const Path& repository);
+std::vector<ChannelListing> list_channels(Context& context, const RepositoryAddress& repository);
 
 // What an update between two versions downloads. An empty `channel` means any. Changes nothing.
-UpdateCosts diff_versions(Context& context, const Path& repository, const std::string& channel,
+UpdateCosts diff_versions(Context& context, const RepositoryAddress& repository, const std::string& channel,
                           const std::string& from_version, const std::string& to_version);
 
 // The repository's newest key set, to make a title file from. Changes nothing.
-KeySet read_repository_keys(Context& context, const Path& repository);
+KeySet read_repository_keys(Context& context, const RepositoryAddress& repository);
 
 }  // namespace shoal

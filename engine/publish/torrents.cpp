@@ -7,8 +7,8 @@
 
 namespace shoal {
 
-std::vector<InfoHash> list_info_hashes(Context& context, const Path& repository) {
-  OwnRepository own(context, context.fs.resolve(repository));
+std::vector<InfoHash> list_info_hashes(Context& context, const RepositoryAddress& repository) {
+  OwnRepository own(context, repository);
   own.require_keys();
   std::set<InfoHash> hashes;
   for (const auto& [name, channel] : own.channels()) {
@@ -26,9 +26,9 @@ std::vector<InfoHash> list_info_hashes(Context& context, const Path& repository)
   return {hashes.begin(), hashes.end()};
 }
 
-TorrentFile read_torrent_file(Context& context, const Path& repository, const std::string& channel,
-                              const std::string& version) {
-  OwnRepository own(context, context.fs.resolve(repository));
+TorrentFile read_torrent_file(Context& context, const RepositoryAddress& repository,
+                              const std::string& channel, const std::string& version) {
+  OwnRepository own(context, repository);
   const Offer offer = own.require_version(version, channel);
   const Layout layout = decode_layout(fetch_object(own.source(), offer.layout));
   if (!layout.torrent)

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "engine/runtime/context.h"
+#include "engine/storage/address.h"
 #include "protocol/torrent.h"
 
 namespace shoal {
 
 // Of the last 64 releases of each channel that allows peers, and of their patches.
-std::vector<InfoHash> list_info_hashes(Context& context, const Path& repository);
+std::vector<InfoHash> list_info_hashes(Context& context, const RepositoryAddress& repository);
 
 struct TorrentFile {
   Bytes metainfo;  // with the channel's trackers
@@ -15,7 +16,7 @@ struct TorrentFile {
 };
 
 // An empty `channel` means any. Throws `no_release` for a release with no bytes.
-TorrentFile read_torrent_file(Context& context, const Path& repository, const std::string& channel,
-                              const std::string& version);
+TorrentFile read_torrent_file(Context& context, const RepositoryAddress& repository,
+                              const std::string& channel, const std::string& version);
 
 }  // namespace shoal

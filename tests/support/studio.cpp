@@ -48,12 +48,13 @@ PublishReport Studio::publish(const std::string& version, const Tree& tree) {
 }
 
 void Studio::offer_unchecked(const std::string& version, const std::vector<Entry>& entries) {
-  const auto writer = RepositoryWriter::try_open(context.fs, request.repository);
   const Release release = sign_release({.entries = entries}, {version}, build.config.title, request.key);
-  const Layout layout = write_metadata(*writer, release, {}, request.effort);
-  OwnRepository(context, request.repository)
-      .change(*writer, request.channel,
-              {Offer{version, release.id, writer->add_object(encode_layout(layout))}}, request.key);
+  edit_repository(context, request.repository, [&](OwnRepository& repository) {
+    const Layout layout = write_metadata(repository.writer(), release, {}, request.effort);
+    repository.change(request.channel,
+                      {Offer{version, release.id, repository.writer().add_object(encode_layout(layout))}},
+                      request.key);
+  });
 }
 
 PatchHeader Studio::newest_patch() {
@@ -71,19 +72,20 @@ PatchHeader Studio::newest_patch() {
 }
 
 void Studio::replace_newest_patch(const PatchHeader& header) {
-  const auto writer = RepositoryWriter::try_open(context.fs, request.repository);
-  OwnRepository repository(context, request.repository);
-  Layout layout = newest_layout(repository, request);
-  const Bytes plain = encode_patch_header(header);
-  layout.patches.at(0).header = writer->add_object(plain);
-  layout.patches.at(0).header_plain_size = static_cast<uint32_t>(plain.size());
-  Offer offer = newest_offer(repository, request);
-  offer.layout = writer->add_object(encode_layout(layout));
-  repository.change(*writer, request.channel, {offer}, request.key);
+  edit_repository(context, request.repository, [&](OwnRepository& repository) {
+    Layout layout = newest_layout(repository, request);
+    const Bytes plain = encode_patch_header(header);
+    layout.patches.at(0).header = repository.writer().add_object(plain);
+    layout.patches.at(0).header_plain_size = static_cast<uint32_t>(plain.size());
+    Offer offer = newest_offer(repository, request);
+    offer.layout = repository.writer().add_object(encode_layout(layout));
+    repository.change(request.channel, {offer}, request.key);
+  });
 }
 
 void Studio::add_key_set(const KeySet& keys, const std::vector<PrivateKey>& signers) {
-  save_file(context.fs, request.repository / key_set_path(keys.number), sign_key_set(keys, signers));
+  save_file(context.fs, to_path(request.repository.location) / key_set_path(keys.number),
+            sign_key_set(keys, signers));
 }
 
 Path object_file(const ObjectRef& object) {

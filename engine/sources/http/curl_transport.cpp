@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/sources/http/transport.h"
+#include "engine/sources/url.h"
 #include "protocol/error.h"
 
 namespace shoal {
@@ -75,6 +76,14 @@ class CurlTransfer final : public HttpTransfer {
     if (request.body) {
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
       set(CURLOPT_COPYPOSTFIELDS, request.body->data());
+    } else if (!request.lent_body.empty()) {
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.lent_body.size()));
+      set(CURLOPT_POSTFIELDS, request.lent_body.data());
+    }
+    if (request.method == "HEAD") {
+      set(CURLOPT_NOBODY, 1L);
+    } else if (!request.method.empty()) {
+      set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     }
     if (!session.options.use_proxy) set(CURLOPT_PROXY, "");
     set(CURLOPT_PROTOCOLS_STR, "http,https");
@@ -101,6 +110,10 @@ class CurlTransfer final : public HttpTransfer {
 
   ~CurlTransfer() override {
     curl_multi_remove_handle(session_.multi.get(), easy_.get());
+  }
+
+  uint64_t bytes_sent() const override {
+    return static_cast<uint64_t>(info<curl_off_t>(CURLINFO_SIZE_UPLOAD_T));
   }
 
   void finish(CURLcode code) {
@@ -146,6 +159,9 @@ class CurlTransfer final : public HttpTransfer {
     head.content_range = header("Content-Range");
     if (const std::string to = header("Location"); !to.empty()) head.location = resolve_url(url_, to);
     head.retry_after = std::chrono::seconds(info<curl_off_t>(CURLINFO_RETRY_AFTER));
+    for (curl_header* next = nullptr;
+         (next = curl_easy_nextheader(easy_.get(), CURLH_HEADER, -1, next)) != nullptr;)
+      head.headers.emplace_back(ascii_lower(next->name), next->value);
     return head;
   }
 

@@ -1,4 +1,4 @@
-// One request to a node, whose whole reply fits in memory. Nothing is retried and no redirect is followed.
+// One request whose whole reply fits in memory. Nothing is retried and no redirect is followed.
 #pragma once
 
 #include "engine/sources/http/transport.h"
@@ -14,13 +14,17 @@ class SmallRequest final : private HttpReceiver {
 
   bool has_ended() const { return has_ended_; }
   // 0 until the whole reply is here. If it ended so, failure() says why.
-  int status() const { return has_ended_ && failure_.empty() ? status_ : 0; }
+  int status() const { return has_ended_ && failure_.empty() ? head_.status : 0; }
+  const HttpHead& head() const { return head_; }
   const std::string& body() const { return body_; }
   const std::string& failure() const { return failure_; }
+  TransferEnd end() const { return end_; }
+  // Of both bodies so far.
+  uint64_t bytes_moved() const { return transfer_->bytes_sent() + body_.size(); }
 
  private:
   bool on_head(const HttpHead& head) override {
-    status_ = head.status;
+    head_ = head;
     return true;
   }
 
@@ -32,12 +36,14 @@ class SmallRequest final : private HttpReceiver {
 
   void on_end(TransferEnd end, std::string_view reason) override {
     has_ended_ = true;
+    end_ = end;
     if (end != TransferEnd::complete) failure_ = reason;
   }
 
   const size_t max_size_;
   bool has_ended_ = false;
-  int status_ = 0;
+  TransferEnd end_ = TransferEnd::broken;
+  HttpHead head_;
   std::string body_;
   std::string failure_;
   const std::unique_ptr<HttpTransfer> transfer_;

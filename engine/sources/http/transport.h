@@ -10,11 +10,12 @@
 
 namespace shoal {
 
-// A GET, or a POST if it has a body.
 struct HttpRequest {
   std::string url;
   std::vector<std::string> headers;  // "Name: value"
   std::optional<std::string> body;
+  std::string method;  // if empty, a GET, or a POST if it has a body
+  ByteView lent_body;  // a large body in place of `body`; it must outlive the transfer
 };
 
 // A reply's status and headers. Absent ones are empty.
@@ -26,6 +27,16 @@ struct HttpHead {
   std::string content_range;
   std::string location;  // made absolute
   std::chrono::seconds retry_after{0};
+  std::vector<std::pair<std::string, std::string>> headers;  // all, in order, with names in lower case
+
+  // The values of the header whose lower-case name this is, joined by ", ".
+  std::string header(std::string_view name) const {
+    std::string joined;
+    for (const auto& [known, value] : headers) {
+      if (known == name) joined += (joined.empty() ? "" : ", ") + value;
+    }
+    return joined;
+  }
 };
 
 enum class TransferEnd {
@@ -51,6 +62,8 @@ class HttpReceiver {
 class HttpTransfer {
  public:
   virtual ~HttpTransfer() = default;
+  // Of the request's body so far, by which a slow upload is told from a stalled one.
+  virtual uint64_t bytes_sent() const { return 0; }
 };
 
 class HttpTransport {

@@ -117,7 +117,7 @@ TEST_CASE_METHOD(Trusting,
     path = GENERATE(channel_path("beta"), key_set_path(1));
   }
   for (const char* version : {"8", "9"}) studio.publish(version, {{"a", file(version)}});
-  write_tree(disk, kRepository, {{stable, read_tree(disk, studio.request.repository).at(path)}});
+  write_tree(disk, kRepository, {{stable, read_tree(disk, studio.request.repository.location).at(path)}});
   require_refusal();
 }
 

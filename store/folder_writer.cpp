@@ -1,30 +1,24 @@
-#include "store/repository_writer.h"
+#include "store/folder_writer.h"
 
 #include "protocol/names.h"
 
 namespace shoal {
 
-void RepositoryWriter::Draft::append(ByteView bytes) {
-  hasher_.add(bytes);
-  file_->write(size_, bytes);
-  size_ += bytes.size();
-}
-
-std::unique_ptr<RepositoryWriter> RepositoryWriter::try_open(FileSystem& fs, const Path& root) {
+std::unique_ptr<FolderWriter> FolderWriter::try_open(FileSystem& fs, const Path& root) {
   make_directories(fs, root);
   auto lock = fs.try_lock(root, LockMode::exclusive);
   if (!lock) return nullptr;
-  return std::unique_ptr<RepositoryWriter>(new RepositoryWriter(fs, root, std::move(lock)));
+  return std::unique_ptr<FolderWriter>(new FolderWriter(fs, root, std::move(lock)));
 }
 
-RepositoryWriter::RepositoryWriter(FileSystem& fs, Path root, std::unique_ptr<Lock> lock)
+FolderWriter::FolderWriter(FileSystem& fs, Path root, std::unique_ptr<Lock> lock)
     : fs_(fs), root_(std::move(root)), drafts_(root_ / ".shoal-drafts"), lock_(std::move(lock)) {
   remove_tree(fs_, drafts_);
   for (const std::string& named : {key_set_path(1), channel_path(kDefaultChannel)})
     settle_directory(fs_, (root_ / named).parent_path());
 }
 
-RepositoryWriter::~RepositoryWriter() {
+FolderWriter::~FolderWriter() {
   try {
     remove_tree(fs_, drafts_);
   } catch (const std::exception&) {
@@ -32,45 +26,39 @@ RepositoryWriter::~RepositoryWriter() {
   }
 }
 
-bool RepositoryWriter::has(const ObjectRef& object) const {
+bool FolderWriter::has(const ObjectRef& object) const {
   const FileInfo info = fs_.info(root_ / object_path(object.id));
   return info.type == FileType::file && info.size == object.size;
 }
 
-Path RepositoryWriter::scratch_path() {
+Path FolderWriter::scratch_path() {
   const std::lock_guard lock(mutex_);
   if (draft_count_ == 0) fs_.make_directory(drafts_);
   return drafts_ / std::to_string(draft_count_++);
 }
 
-RepositoryWriter::Draft RepositoryWriter::begin_object() {
+FolderWriter::Draft FolderWriter::begin_object() {
   Draft draft;
-  draft.path_ = scratch_path();
-  draft.file_ = fs_.open(draft.path_, OpenMode::create_new, Permissions::plain);
+  draft.path = scratch_path();
+  draft.file = fs_.open(draft.path, OpenMode::create_new, Permissions::plain);
   return draft;
 }
 
-ObjectRef RepositoryWriter::finish_object(Draft draft) {
-  draft.file_->start_flush({0, draft.size_});
-  const ObjectRef object{draft.hasher_.finish(), draft.size_};
+ObjectRef FolderWriter::finish_object(Draft draft) {
+  draft.file->start_flush({0, draft.size()});
+  const ObjectRef object{draft.hasher.finish(), draft.size()};
   const std::lock_guard lock(mutex_);
-  finished_.emplace_back(draft.path_, object);
+  finished_.emplace_back(draft.path, object);
   return object;
 }
 
-ObjectRef RepositoryWriter::add_object(ByteView bytes) {
-  Draft draft = begin_object();
-  draft.append(bytes);
-  return finish_object(std::move(draft));
-}
-
-void RepositoryWriter::drop_object(const ObjectRef& object) {
+void FolderWriter::drop_object(const ObjectRef& object) {
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find(finished_, object, &std::pair<Path, ObjectRef>::second);
   if (found != finished_.end()) finished_.erase(found);
 }
 
-uint64_t RepositoryWriter::commit_objects() {
+uint64_t FolderWriter::commit_objects() {
   const std::lock_guard lock(mutex_);
   // Bytes before names: a name that outlived its bytes in a power cut would be trusted for ever.
   std::vector<Path> unsynced;
@@ -87,11 +75,17 @@ uint64_t RepositoryWriter::commit_objects() {
     fs_.rename(draft, path);
   }
   fs_.sync(std::vector(folders.rbegin(), folders.rend()));
+  for (const auto& [draft, object] : finished_) committed_.insert(object.id);
   finished_.clear();
   return added;
 }
 
-void RepositoryWriter::save(const std::string& path, ByteView bytes) {
+std::set<Hash> FolderWriter::committed() {
+  const std::lock_guard lock(mutex_);
+  return committed_;
+}
+
+void FolderWriter::save(const std::string& path, ByteView bytes) {
   const Path file = root_ / path;
   fs_.make_directory(file.parent_path());
   fs_.sync(std::array{root_});

@@ -1,0 +1,42 @@
+// Adds files to a repository folder.
+#pragma once
+
+#include "store/repository_writer.h"
+
+namespace shoal {
+
+class FolderWriter final : public RepositoryWriter {
+ public:
+  // Makes the folder if needed and locks it for as long as the writer lives, or returns null if another
+  // publisher has it.
+  static std::unique_ptr<FolderWriter> try_open(FileSystem& fs, const Path& root);
+  // Deletes the objects that no commit took in.
+  ~FolderWriter() override;
+
+  const Path& root() const { return root_; }
+
+  Draft begin_object() override;
+  ObjectRef finish_object(Draft draft) override;
+  void drop_object(const ObjectRef& object) override;
+  Path scratch_path() override;
+  uint64_t commit_objects() override;
+  std::set<Hash> committed() override;
+
+  // Replaces a file that is no object, atomically and durably.
+  void save(const std::string& path, ByteView bytes);
+
+ private:
+  FolderWriter(FileSystem& fs, Path root, std::unique_ptr<Lock> lock);
+  bool has(const ObjectRef& object) const;
+
+  FileSystem& fs_;
+  Path root_;
+  Path drafts_;
+  std::unique_ptr<Lock> lock_;
+  std::mutex mutex_;
+  size_t draft_count_ = 0;
+  std::vector<std::pair<Path, ObjectRef>> finished_;
+  std::set<Hash> committed_;
+};
+
+}  // namespace shoal
