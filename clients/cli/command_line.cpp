@@ -26,6 +26,33 @@ Action print(std::string text) {
   return [text = std::move(text)](Context&, const Arguments&) { return Outcome{text}; };
 }
 
+OptionHelp describe_option(const CLI::Option& option) {
+  OptionHelp help{.help = option.get_description(),
+                  .required = option.get_required(),
+                  .repeats = option.get_expected_max() > 1};
+  if (option.get_positional()) help.names.push_back(option.get_single_name());
+  for (const std::string& letter : option.get_snames()) help.names.push_back("-" + letter);
+  for (const std::string& word : option.get_lnames()) help.names.push_back("--" + word);
+  if (option.get_expected_max() == 0) return help;
+
+  // CLI11 tells the choices only as "TEXT:{a,b}".
+  const std::string type = option.get_type_name();
+  help.value = type.substr(0, type.find(':'));
+  if (const size_t brace = type.find('{'); brace != type.npos) {
+    const std::string list = type.substr(brace + 1, type.rfind('}') - brace - 1);
+    for (const std::string_view choice : split(list, ',')) help.choices.emplace_back(choice);
+  }
+  return help;
+}
+
+CommandHelp describe_command(const CLI::App& app) {
+  CommandHelp help{.name = app.get_name(), .summary = app.get_description(), .footer = app.get_footer()};
+  for (const CLI::Option* option : app.get_options()) help.options.push_back(describe_option(*option));
+  for (const CLI::App* command : app.get_subcommands(nullptr))
+    help.commands.push_back(describe_command(*command));
+  return help;
+}
+
 }  // namespace
 
 Command& Command::text(const char* name, std::string& value, const char* help) {
@@ -104,6 +131,10 @@ Command CommandLine::add(const char* name, const char* summary, std::string_view
   command.footer(footer);
   add_common(command);
   return Command(command);
+}
+
+CommandHelp CommandLine::describe() const {
+  return describe_command(*app_);
 }
 
 std::string CommandLine::chosen_name() const {

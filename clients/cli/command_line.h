@@ -20,6 +20,26 @@ struct Outcome {
 // Runs a command once its options are parsed, and throws what the engine throws.
 using Action = std::function<Outcome(Context&, const Arguments&)>;
 
+struct OptionHelp {
+  std::vector<std::string> names;  // "-v" and "--verbose", or "DIR"
+  std::string value;               // such as "TEXT"; empty for a flag
+  std::vector<std::string> choices;
+  std::string help;
+  bool required = false;
+  bool repeats = false;
+
+  bool is_positional() const { return !names.front().starts_with('-'); }
+};
+
+// What was declared of a command, or of the program itself.
+struct CommandHelp {
+  std::string name;
+  std::string summary;
+  std::string footer;  // examples are indented
+  std::vector<OptionHelp> options;
+  std::vector<CommandHelp> commands;
+};
+
 // A handle to one command. A name without dashes is positional. Each variable must outlive the parse.
 class Command {
  public:
@@ -53,6 +73,9 @@ class CommandLine {
 
   // The chosen command's action, or one that prints the help or the version. Throws `usage`.
   Action parse(int count, const char* const* words);
+
+  // All that was added so far, from which the man page and the completions are made.
+  CommandHelp describe() const;
 
  private:
   void add_common(CLI::App& app);
