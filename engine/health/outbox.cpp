@@ -1,0 +1,77 @@
+#include "engine/health/outbox.h"
+
+#include "engine/sources/http/small_request.h"
+
+namespace shoal {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kPatience = 10s;
+constexpr auto kTick = 20ms;
+constexpr size_t kLongestReply = 4 * kKiB;
+
+}  // namespace
+
+Outbox::Outbox(const Context& context, std::string url, NetworkOptions network,
+               std::chrono::milliseconds last_wait)
+    : context_(context.fs), url_(std::move(url)), network_(std::move(network)), last_wait_(last_wait) {
+  context_.log_sink = context.log_sink;
+  thread_ = std::jthread([this] { run(); });
+}
+
+Outbox::~Outbox() {
+  const std::lock_guard lock(mutex_);
+  closes_at_ = Clock::now() + last_wait_;
+  changed_.notify_one();
+}
+
+void Outbox::add(std::span<const HealthReport> reports) {
+  const std::lock_guard lock(mutex_);
+  if (queue_.size() + reports.size() > kCapacity) return;
+  queue_.insert(queue_.end(), reports.begin(), reports.end());
+  changed_.notify_one();
+}
+
+void Outbox::run() {
+  std::unique_ptr<HttpTransport> transport;
+  for (auto batch = wait_for_batch(); !batch.empty() && !is_out_of_time(); batch = wait_for_batch()) {
+    try {
+      if (!transport) transport = open_curl_transport({network_.ca_file, kLongestReply});
+      post(*transport, batch);
+    } catch (const std::exception& error) {
+      context_.log(LogLevel::step, "health report lost url={} reason={}", redacted(url_), error.what());
+    }
+  }
+}
+
+std::vector<HealthReport> Outbox::wait_for_batch() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !queue_.empty() || closes_at_; });
+  std::vector<HealthReport> batch;
+  for (; !queue_.empty() && batch.size() < kMostHealthReports; queue_.pop_front())
+    batch.push_back(std::move(queue_.front()));
+  return batch;
+}
+
+void Outbox::post(HttpTransport& transport, std::span<const HealthReport> batch) {
+  const SmallRequest request(transport,
+                             {.url = url_,
+                              .headers = {"Content-Type: application/octet-stream"},
+                              .body = std::string(as_text(encode_health_reports(batch)))},
+                             kLongestReply);
+  for (const auto deadline = Clock::now() + kPatience; !request.has_ended(); transport.poll(kTick)) {
+    if (Clock::now() > deadline || is_out_of_time()) fail(ErrorCode::unavailable, "no answer came in time");
+  }
+  if (request.status() == 0) fail(ErrorCode::unavailable, "{}", request.failure());
+  if (request.status() / 100 != 2)
+    fail(ErrorCode::unavailable, "HTTP {}: {:.200}", request.status(), split(request.body(), '\n').front());
+  context_.log(LogLevel::step, "health reported url={} reports={}", redacted(url_), batch.size());
+}
+
+bool Outbox::is_out_of_time() const {
+  const std::lock_guard lock(mutex_);
+  return closes_at_ && Clock::now() > *closes_at_;
+}
+
+}  // namespace shoal

@@ -1,0 +1,180 @@
+#include "engine/health/reporter.h"
+
+#include "engine/health/anonymous.h"
+#include "engine/health/outbox.h"
+#include "engine/sources/url.h"
+#include "protocol/choice.h"
+#include "protocol/names.h"
+#include "store/install_paths.h"
+#include "store/state.h"
+
+namespace shoal {
+namespace {
+
+// Any announce URL will do, since a tracker serves HTTP on the port of its UDP.
+std::string to_report_url(const std::string& tracker) {
+  constexpr std::string_view kAnnounce = "/announce";
+  std::string text = to_tracker_url(tracker);
+  if (text.starts_with("udp:")) text.replace(0, 3, "http");
+  std::optional<Url> url = Url::parse(text);
+  if (!url)
+    fail(ErrorCode::usage, "'{}' is not a tracker; write it like http://tracker.example.com:6969",
+         printable(redacted(tracker)));
+  while (url->path.ends_with('/')) url->path.pop_back();
+  if (url->path.ends_with(kAnnounce)) url->path.resize(url->path.size() - kAnnounce.size());
+  if (!url->path.ends_with(kHealthPath)) url->path += kHealthPath;
+  return url->text();
+}
+
+std::string to_tag(std::string_view typed, std::string_view what, std::string_view example) {
+  std::string tag = ascii_lower(trimmed(typed));
+  if (!is_health_tag(tag)) {
+    fail(ErrorCode::usage,
+         "'{:.60}' cannot be a {}; use up to {} letters, digits, '.', '_' and '-', as in {}",
+         printable(typed), what, HealthReport::kTagSize, example);
+  }
+  return tag;
+}
+
+bool concerns_release(ErrorCode code) {
+  return code != ErrorCode::cancelled && code != ErrorCode::usage && code != ErrorCode::busy &&
+         code != ErrorCode::waiting;
+}
+
+// The release that a failed operation was after, as far as the install knows.
+std::string wanted_version(const State& state) {
+  if (state.staged) return state.staged->version;
+  if (!state.pinned_version.empty()) return state.pinned_version;
+  std::optional<Offer> offer = state.installed;
+  if (const std::optional<Channel> channel = state.last_channel())
+    offer = choose_offer(*channel, {state.device_id, state.host, state.installed}).offer;
+  return offer ? offer->version : "";
+}
+
+std::vector<HealthReport> describe(const SyncReport& sync) {
+  std::vector<HealthReport> reports;
+  if (sync.version.empty()) return reports;
+  const bool is_in_place = !sync.staged && !sync.awaits_consent;
+  const std::string& installed = is_in_place ? sync.version : sync.from_version;
+  if (sync.channel_checked && !installed.empty())
+    reports.push_back({.event = HealthEvent::check, .version = installed});
+  // A rollback changes files without asking any source.
+  if (sync.changed && !sync.awaits_consent && sync.download_planned > 0) {
+    reports.push_back(
+        {.event = HealthEvent::download,
+         .version = sync.version,
+         .bytes = {sync.bytes_from_origin, sync.bytes_from_node, sync.bytes_from_peers, sync.bytes_reused}});
+    reports.push_back({.event = HealthEvent::verification, .version = sync.version});
+  }
+  return reports;
+}
+
+}  // namespace
+
+class HealthReporter::Impl {
+ public:
+  Impl(const Context& context, const Path& folder, const HealthOptions& options,
+       const NetworkOptions& network, std::string title)
+      : fs_(context.fs),
+        state_path_(InstallPaths(folder).state),
+        title_(std::move(title)),
+        platform_(to_tag(options.platform, "platform", "win64")),
+        network_(to_tag(options.network, "kind of network", "wifi")),
+        outbox_(context, to_report_url(options.tracker), network, kLastWait) {}
+
+  void send(std::vector<HealthReport> reports) {
+    if (!reports.empty()) send(std::move(reports), state());
+  }
+
+  void send_failure(ErrorCode code) {
+    const State known = state();
+    std::vector<HealthReport> reports{{.event = HealthEvent::download, .error = code}};
+    if (code == ErrorCode::untrusted || code == ErrorCode::damaged)
+      reports.push_back({.event = HealthEvent::verification, .error = code});
+    for (HealthReport& report : reports)
+      catch_error(ErrorCode::damaged, [&] { report.version = wanted_version(known); });
+    send(std::move(reports), known);
+  }
+
+ private:
+  // An install that cannot be read is worth a report too.
+  State state() const {
+    try {
+      return read_state(fs_, state_path_).value_or(State());
+    } catch (const Error&) {
+      return {};
+    }
+  }
+
+  void send(std::vector<HealthReport> reports, const State& known) {
+    for (HealthReport& report : reports) {
+      report.title = known.keys.title.empty() ? title_ : known.keys.title;
+      report.platform = platform_;
+      report.network = network_;
+    }
+    std::erase_if(reports, [](const HealthReport& report) { return !is_valid(report); });
+    outbox_.add(reports);
+  }
+
+  FileSystem& fs_;
+  const Path state_path_;
+  const std::string title_;
+  const std::string platform_;
+  const std::string network_;
+  Outbox outbox_;
+};
+
+HealthReporter::HealthReporter(const Context& context, const Path& folder, const HealthOptions& options,
+                               const NetworkOptions& network, std::string title) {
+  if (!options.tracker.empty())
+    impl_ = std::make_unique<Impl>(context, folder, options, network, std::move(title));
+}
+
+HealthReporter::~HealthReporter() = default;
+
+SyncReport HealthReporter::watch(const SyncOptions& options, const std::function<SyncReport()>& sync) {
+  if (!impl_ || options.dry_run) return sync();
+  try {
+    SyncReport report = sync();
+    impl_->send(describe(report));
+    return report;
+  } catch (const Error& error) {
+    fetch_failed(error);
+    throw;
+  }
+}
+
+void HealthReporter::fetch_failed(const Error& error) {
+  if (impl_ && concerns_release(error.code())) impl_->send_failure(error.code());
+}
+
+void HealthReporter::verified(const VerifyReport& report) {
+  if (!impl_) return;
+  HealthReport result{.event = HealthEvent::verification, .version = report.version};
+  if (!report.is_whole()) {
+    std::vector<std::string> damaged = report.changed;
+    damaged.insert(damaged.end(), report.missing.begin(), report.missing.end());
+    result.error = ErrorCode::damaged;
+    result.files = anonymous_files(damaged);
+  }
+  impl_->send({std::move(result)});
+}
+
+void HealthReporter::loaded(const std::string& version) {
+  if (impl_) impl_->send({{.event = HealthEvent::load, .version = version}});
+}
+
+void HealthReporter::load_failed(const std::string& version, std::string_view path) {
+  if (!impl_) return;
+  impl_->send({{.event = HealthEvent::load,
+                .error = ErrorCode::damaged,
+                .version = version,
+                .files = anonymous_files(std::array{std::string(path)})}});
+}
+
+void HealthReporter::reloaded(const Reload& reload) {
+  if (impl_ && reload.fell_back)
+    impl_->send({{.event = HealthEvent::fallback, .version = reload.from_version}});
+}
+
+}  // namespace shoal
