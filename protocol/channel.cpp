@@ -56,6 +56,7 @@ Bytes sign_channel(const Channel& channel, const std::string& name, const std::s
   message.set_min_version(channel.min_version);
   message.set_min_sequence(channel.min_sequence);
   message.set_expires_at(channel.expires_at);
+  message.set_lifetime(channel.lifetime);
   to_wire(channel.history, message.mutable_history());
   return SignedDocument::sign({DocumentType::channel, title, name}, serialize(message), {&key, 1});
 }
@@ -69,6 +70,12 @@ Channel open_channel(ByteView file, const std::string& name, const KeySet& keys)
     fail(ErrorCode::untrusted,
          "channel '{}' names key set {}, which the source does not have; try again later", name,
          channel.position.key_set);
+  }
+  uint64_t highest = std::max(channel.position.sequence, channel.min_sequence);
+  for (const Offer& offer : channel.offers) highest = std::max(highest, offer.first_sequence);
+  if (highest > last_sequence(channel.position.key_set)) {
+    fail(ErrorCode::untrusted,
+         "channel '{}' names sequence {}, which is beyond its key set; its key may be stolen", name, highest);
   }
   return channel;
 }
@@ -84,7 +91,8 @@ Channel decode_channel(ByteView payload) {
                   .withdrawn = releases_in(message.withdrawn()),
                   .min_version = message.min_version(),
                   .min_sequence = message.min_sequence(),
-                  .expires_at = message.expires_at()};
+                  .expires_at = message.expires_at(),
+                  .lifetime = message.lifetime()};
   for (const auto& offer : message.offers()) channel.offers.push_back(from_wire(offer));
 
   require_valid(!channel.offers.empty() && channel.offers.size() <= limits::kOffers, "channel");

@@ -21,6 +21,11 @@ struct ChannelPosition {
   }
 };
 
+// Each key set has its own range of sequences, so whatever a stolen key signs comes before the next set's.
+inline constexpr uint64_t last_sequence(uint32_t key_set) {
+  return key_set * uint64_t{1'000'000'000};
+}
+
 inline constexpr uint32_t kEveryone = 10'000;
 
 // Which devices get an offer that is not yet for all.
@@ -46,6 +51,7 @@ struct Channel {
   std::string min_version;
   uint64_t min_sequence = 0;
   int64_t expires_at = 0;  // in seconds since 1970, or 0 for never
+  uint32_t lifetime = 0;   // the seconds for which each signing makes it valid
 
   bool operator==(const Channel&) const = default;
 };
