@@ -36,13 +36,24 @@ struct Context {
   FileSystem& fs;
   // Capped, because each thread holds buffers and the disk is the limit long before.
   unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, 12U);
+  // For its buffers, in bytes. The host that lowers it keeps `threads` at one for every 8 MiB.
+  uint64_t memory = ~uint64_t{0};
   // Gets single printable lines, from any thread, so it must be thread-safe. May be empty.
   std::function<void(LogLevel, const std::string&)> log_sink;
   Progress progress;
   // Set from any thread or a signal handler; the operation then throws `cancelled` promptly.
   std::atomic<bool> cancel_requested{false};
+  // While it is set, check_cancelled() blocks. Whoever clears it, as a cancel must, calls notify_all() on it.
+  std::atomic<bool> paused{false};
+
+  // How many patch segments may be decoded at once, which may be none.
+  unsigned patch_workers() const {
+    // One takes up to 60 MiB beside its download, and two at once outrun most disks.
+    return static_cast<unsigned>(std::min<uint64_t>(memory / (96 * kMiB), 2));
+  }
 
   void check_cancelled() const {
+    if (paused) paused.wait(true);
     if (cancel_requested) fail(ErrorCode::cancelled, "cancelled; run the same command again to continue");
   }
 

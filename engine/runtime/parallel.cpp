@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "engine/runtime/thread.h"
+
 namespace shoal {
 
 void run_threads(unsigned count, const std::function<void(unsigned)>& work) {
@@ -15,9 +17,22 @@ void run_threads(unsigned count, const std::function<void(unsigned)>& work) {
       if (!first_failure) first_failure = std::current_exception();
     }
   };
+  // Workers may wait for each other, so none begins unless all could be started.
+  std::mutex starting;
+  bool all_started = false;
+  const auto when_started = [&](unsigned worker) {
+    if (const std::lock_guard lock(starting); !all_started) return;
+    guarded(worker);
+  };
   {
-    std::vector<std::jthread> threads;
-    for (unsigned worker = 1; worker < count; ++worker) threads.emplace_back(guarded, worker);
+    std::vector<std::unique_ptr<Thread>> threads;
+    threads.reserve(count);
+    {
+      const std::lock_guard lock(starting);
+      for (unsigned worker = 1; worker < count; ++worker)
+        threads.push_back(start_thread([&when_started, worker] { when_started(worker); }));
+      all_started = true;
+    }
     guarded(0);
   }
   if (first_failure) std::rethrow_exception(first_failure);

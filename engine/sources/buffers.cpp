@@ -3,8 +3,7 @@
 namespace shoal {
 namespace {
 
-// Beyond this, idle buffers are freed before a new one is made.
-constexpr size_t kPoolSize = 28 * kMiB;
+constexpr uint64_t kPoolSize = 28 * kMiB;
 
 size_t rounded_up(size_t size) {
   const size_t step = std::max<size_t>(std::bit_floor(size) / 8, 64);
@@ -16,10 +15,12 @@ size_t rounded_up(size_t size) {
 Buffer::Buffer(size_t size)
     : capacity_(rounded_up(size)), bytes_(std::make_unique_for_overwrite<uint8_t[]>(capacity_)) {}
 
+BufferPool::BufferPool(uint64_t max_size) : max_size_(std::min(max_size, kPoolSize)) {}
+
 Buffer BufferPool::take(size_t size) {
   const auto fit = idle_.lower_bound(size);
   if (fit != idle_.end() && fit->first <= 2 * rounded_up(size)) return std::move(idle_.extract(fit).mapped());
-  while (!idle_.empty() && owned_ + size > kPoolSize) owned_ -= idle_.extract(idle_.begin()).key();
+  while (!idle_.empty() && owned_ + size > max_size_) owned_ -= idle_.extract(idle_.begin()).key();
   Buffer buffer(size);
   owned_ += buffer.capacity();
   return buffer;

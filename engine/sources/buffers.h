@@ -26,10 +26,14 @@ class Buffer {
 // Keeps buffers for reuse, because fresh memory costs a page fault for every 4 KiB. One thread at a time.
 class BufferPool {
  public:
+  // Beyond this size, or one of its own choice, idle buffers are freed before a new one is made.
+  explicit BufferPool(uint64_t max_size);
+
   Buffer take(size_t size);
   void give_back(Buffer buffer);
 
  private:
+  const uint64_t max_size_;
   std::multimap<size_t, Buffer> idle_;
   size_t owned_ = 0;  // idle or lent
 };

@@ -3,9 +3,12 @@
 #include <chrono>
 #include <memory>
 
+#include "engine/sources/http/transport.h"
 #include "engine/sources/source.h"
 
 namespace shoal {
+
+class SharedRate;
 
 // What a protected CDN wants with each request.
 struct Credentials {
@@ -19,8 +22,12 @@ struct NetworkOptions {
   // Gives credentials for one of the host's own locations, whose URL it gets without query or password.
   // Called before the first request there, and again when they are rejected. May be empty, and may throw.
   std::function<Credentials(const std::string& base_url)> authorize;
-  uint64_t bytes_per_second = 0;  // 0 means no cap
-  std::string ca_file;            // certificates to trust in place of the system's
+  // May change the URL and add headers of each request to those locations. `rejected` tells, once, that the
+  // last ones were refused. May be empty, and may throw.
+  std::function<void(HttpRequest& request, bool rejected)> sign;
+  uint64_t bytes_per_second = 0;      // 0 means no cap
+  SharedRate* shared_rate = nullptr;  // a cap that replaces that one; it must outlive the source
+  std::string ca_file;                // certificates to trust in place of the system's
   // How long a request may bring no byte at all before it is dropped and tried again.
   std::chrono::milliseconds stall_timeout{15'000};
   // How long to keep trying a server that fails after it has delivered; by default, two stall timeouts.
@@ -28,6 +35,10 @@ struct NetworkOptions {
   std::string node;  // a LAN cache node's URL, or empty
   // If set, it is called every few milliseconds while a call uses the network, and may throw to end the call.
   std::function<void()> on_wait;
+  // Replaces libcurl, if it is set.
+  std::function<std::unique_ptr<HttpTransport>(TransportOptions)> open_transport;
+  // Whether that one takes whole replies whatever the reader's pace, so that less must be asked for at once.
+  bool transport_is_eager = false;
 };
 
 // Whether a location is a URL rather than a folder.

@@ -11,6 +11,7 @@ namespace {
 
 // For the requests under way, each of which holds one part and one read.
 constexpr uint64_t kMemoryForRequests = 21 * kMiB;
+constexpr uint64_t kEagerRequestsAtOnce = 4;
 
 // One request, and the parts that it is to bring.
 struct Flight {
@@ -69,7 +70,7 @@ class PartDownload {
           ++next;
           continue;
         }
-        if (!start(wanted_.run_around(index, allowed_at(*mirror)), *mirror)) return;
+        if (!start(wanted_.run_around(index, allowed_at(*mirror), longest_request()), *mirror)) return;
       } else if (mirrors_.has_hope(attempts, max_tries_)) {
         return;
       } else {
@@ -100,17 +101,32 @@ class PartDownload {
         [this, mirror](const WantedParts::State& state) { return state.attempts.allows(mirror, max_tries_); };
   }
 
+  uint64_t memory_for_requests() const {
+    const uint64_t memory = std::min(kMemoryForRequests, client_.context.memory / 4);
+    // An eager transport keeps to a cap only by asking for no more than a second's worth.
+    const uint64_t cap = client_.options.transport_is_eager ? client_.rate_limit.get() : 0;
+    return cap == 0 ? memory : std::min(memory, cap);
+  }
+
+  uint64_t longest_request() const {
+    return client_.options.transport_is_eager ? memory_for_requests() / kEagerRequestsAtOnce : ~uint64_t{0};
+  }
+
   uint64_t memory_for(const WantedParts::Run& run) const {
     uint64_t largest = 0;
-    for (const size_t index : run) largest = std::max(largest, parts_[index].extent.size);
-    return largest + client_.rate_limit.step_size();
+    uint64_t all = 0;
+    for (const size_t index : run) {
+      largest = std::max(largest, parts_[index].extent.size);
+      all += parts_[index].extent.size;
+    }
+    return client_.options.transport_is_eager ? all : largest + client_.rate_limit.step_size();
   }
 
   // Returns false if memory does not allow it yet.
   bool start(WantedParts::Run run, size_t mirror) {
     uint64_t memory = memory_for(run);
     for (const Flight& flight : flights_) memory += flight.memory;
-    if (memory > kMemoryForRequests && !flights_.empty()) return false;
+    if (memory > memory_for_requests() && !flights_.empty()) return false;
 
     const Part& first = parts_[run.front()];
     const WantedParts::State& state = wanted_[run.front()];
@@ -243,7 +259,7 @@ class PartDownload {
   const PartOptions& options_;
   PartQueue& queue_;
   const unsigned max_tries_;
-  BufferPool pool_;
+  BufferPool pool_{client_.context.memory / 4};
   WantedParts wanted_;
   size_t unsettled_;
   std::list<Flight> flights_;
@@ -258,7 +274,7 @@ void download_parts(WebClient& client, std::span<const Part> parts, const Source
   const auto workers = static_cast<unsigned>(
       std::max<size_t>(1, std::min<size_t>({client.context.threads, options.max_workers, parts.size()})));
   HttpTransport& transport = client.transport();
-  PartQueue queue(workers);
+  PartQueue queue(workers, client.context.memory / 8);
   PartDownload download(client, parts, options, queue);
   const auto work = [&](unsigned worker) {
     while (std::optional<PartJob> job = queue.pop()) {

@@ -1,6 +1,7 @@
 #include "engine/sources/http/exchange.h"
 
 #include <charconv>
+#include <utility>
 
 namespace shoal {
 namespace {
@@ -66,12 +67,22 @@ void Exchange::send() {
   if (wish_.revalidate || !is_immutable(wish_.path)) request.headers.emplace_back("Cache-Control: no-cache");
   // A node then gives its newest channel, even if it lacks that release.
   if (wish_.revalidate && !is_immutable(wish_.path)) request.headers.emplace_back("Pragma: no-cache");
+  if (mirror_.can_sign && url_.same_server(mirror_.base)) client_.hold([&] { sign(request); });
   redirecting_ = transfer_ended_ = false;
   position_ = 0;
   transfer_.reset();
   transfer_ = client_.transport().start(request, *this);
   last_heard_ = client_.reading_time();
   ++client_.requests_made;
+}
+
+void Exchange::sign(HttpRequest& request) {
+  client_.options.sign(request, std::exchange(mirror_.renewals_told, mirror_.renewals) != mirror_.renewals);
+  check_headers(request.headers);
+  const std::optional<Url> url = Url::parse(request.url);
+  if (!url) fail(ErrorCode::usage, "the signed form of {} is not an http or https URL", url_.shown());
+  request.url = url->text();
+  signed_query_ = url->query;
 }
 
 bool Exchange::advance() {
@@ -121,7 +132,7 @@ Fault Exchange::judge_status() const {
     return {Kind::missing, reason + ", the node cannot get it"};
   }
   if (status == 401 || status == 403) {
-    const bool may_change = mirror_.can_authorize || redirects_ > 0;
+    const bool may_change = mirror_.can_renew() || redirects_ > 0;
     const Kind kind = may_change ? Kind::denied : status == 403 ? Kind::missing : Kind::hopeless;
     return {.kind = kind, .reason = reason + ", access denied", .may_be_absent = status == 403};
   }
@@ -151,6 +162,7 @@ void Exchange::plan_redirect() {
     fault_ = {Kind::hopeless, fmt::format("it redirects more than {} times", kMaxRedirects)};
   } else {
     if (!target->same_server(mirror_.base)) {
+      target->remove_query(signed_query_);
       target->remove_query(secret_query_);
     } else {
       if (target->query.empty()) target->query = secret_query_;
@@ -177,24 +189,19 @@ bool Exchange::on_body(ByteView bytes) {
   if (position_ == 0 && is_whole_file() && is_web_page(bytes)) {
     return end_with({Kind::unreachable, std::string(kPortal)});
   }
+  while (!bytes.empty() && !over_) {
+    // The cap may have been lowered since the transport was told how much to read at once.
+    const ByteView step = bytes.first(std::min(bytes.size(), client_.rate_limit.step_size()));
+    client_.bytes_received += step.size();
+    if (client_.rate_limit.get() > 0)
+      client_.hold([&] { client_.rate_limit.pass(client_.context, step.size()); });
+    if (!sink_(position_, step)) over_ = true;
+    position_ += step.size();
+    bytes = bytes.subspan(step.size());
+  }
   client_.bytes_received += bytes.size();
-  wait_for_rate_limit(bytes.size());
-  if (!sink_(position_, bytes)) over_ = true;
-  position_ += bytes.size();
   last_heard_ = client_.reading_time();
   return !over_;
-}
-
-void Exchange::wait_for_rate_limit(size_t bytes) {
-  const auto now = SteadyClock::now();
-  const auto due = client_.rate_limit.admit(bytes, now);
-  if (due <= now) return;
-  client_.hold([&] {
-    while (SteadyClock::now() < due) {
-      client_.context.check_cancelled();
-      std::this_thread::sleep_until(std::min(due, SteadyClock::now() + WebClient::kTick));
-    }
-  });
 }
 
 void Exchange::on_end(TransferEnd end, std::string_view reason) {

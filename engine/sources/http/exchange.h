@@ -45,6 +45,7 @@ class Exchange : private HttpReceiver {
 
  private:
   void send();
+  void sign(HttpRequest& request);
   bool on_head(const HttpHead& head) override;
   bool on_body(ByteView bytes) override;
   void on_end(TransferEnd end, std::string_view reason) override;
@@ -53,7 +54,6 @@ class Exchange : private HttpReceiver {
   bool begin_range();
   void plan_redirect();
   bool is_web_page(ByteView start) const;
-  void wait_for_rate_limit(size_t bytes);
   bool end_with(Fault fault);
 
   WebClient& client_;
@@ -63,6 +63,7 @@ class Exchange : private HttpReceiver {
   Visit visit_;
   Url url_;
   std::string secret_query_;
+  std::string signed_query_;
   unsigned redirects_ = 0;
 
   HttpHead head_;

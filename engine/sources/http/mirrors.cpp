@@ -75,7 +75,9 @@ void Mirrors::add(Url base, bool is_own) {
     return known.base.shown() == base.shown() && (base.query.empty() || known.base.query == base.query);
   };
   if (std::ranges::any_of(mirrors_, is_same) || (!is_own && mirrors_.size() >= 2 * limits::kMirrors)) return;
-  Mirror mirror{.base = std::move(base), .can_authorize = is_own && options_.authorize};
+  Mirror mirror{.base = std::move(base),
+                .can_authorize = is_own && options_.authorize,
+                .can_sign = is_own && options_.sign};
   if (is_own && (mirrors_.empty() || mirrors_.front().base.same_server(mirror.base))) {
     mirror.headers = options_.headers;
   }
@@ -145,7 +147,7 @@ bool Mirrors::report(const Visit& visit, const std::string& path, const Fault& f
   // Requests that were under way with the old credentials say nothing about the new ones.
   if (visit.renewals != mirror.renewals) return false;
   if (mirror.renewals > 0 && mirror.deliveries == mirror.deliveries_at_renewal) ++mirror.demerits;
-  if (mirror.can_authorize) {
+  if (mirror.can_renew()) {
     mirror.deliveries_at_renewal = mirror.deliveries;
     mirror.credentials.reset();
     ++mirror.renewals;

@@ -40,8 +40,10 @@ struct Mirror {
   Url base;                          // its path has no trailing slash
   std::vector<std::string> headers;  // the host's fixed ones
   bool can_authorize = false;
+  bool can_sign = false;
   std::optional<Credentials> credentials;
   unsigned renewals = 0;
+  unsigned renewals_told = 0;  // to the host's `sign`
 
   bool honours_ranges = false;  // as far as is known
   bool garbles_ranges = false;  // it cuts them from compressed bytes
@@ -56,6 +58,7 @@ struct Mirror {
   bool given_up = false;
   std::string trouble;
 
+  bool can_renew() const { return can_authorize || can_sign; }
   std::string shown(const std::string& path) const { return base.shown() + "/" + path; }
 };
 

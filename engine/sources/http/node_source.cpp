@@ -22,9 +22,12 @@ class WatchedNode final : public NodeSource {
         host_on_wait_(host.on_wait),
         client_(context,
                 {.bytes_per_second = host.bytes_per_second,
+                 .shared_rate = host.shared_rate,
                  .ca_file = host.ca_file,
                  .stall_timeout = (2 << kMostPeriodDoublings) * host.stall_timeout,
-                 .on_wait = [this] { on_wait(); }},
+                 .on_wait = [this] { on_wait(); },
+                 .open_transport = host.open_transport,
+                 .transport_is_eager = host.transport_is_eager},
                 ServerKind::node) {
     client_.mirrors.add(std::move(url), false);
     root_ = client_.mirrors[0].base.path;

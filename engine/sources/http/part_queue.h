@@ -22,7 +22,8 @@ struct PartJob {
 class PartQueue {
  public:
   // Holds a few megabytes, which stay in the processor's cache, or else one part for each worker.
-  explicit PartQueue(unsigned workers) : workers_(workers), room_(std::min(workers + 6, 18U) * kMiB) {}
+  PartQueue(unsigned workers, uint64_t max_room)
+      : workers_(workers), room_(std::min(std::min(workers + 6, 18U) * kMiB, max_room)) {}
 
   // Takes the job unless there is no room within `patience`. Once closed, takes and drops it.
   bool try_push(PartJob& job, std::chrono::milliseconds patience);

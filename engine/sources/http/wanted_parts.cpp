@@ -28,7 +28,7 @@ bool WantedParts::in_same_object(size_t rank, size_t other_rank) const {
          parts_[by_place_[rank]].object.id == parts_[by_place_[other_rank]].object.id;
 }
 
-WantedParts::Run WantedParts::run_around(size_t index, const Filter& filter) const {
+WantedParts::Run WantedParts::run_around(size_t index, const Filter& filter, uint64_t max_size) const {
   const auto extent = [&](size_t rank) { return parts_[by_place_[rank]].extent; };
   const auto is_free = [&](size_t rank) {
     return waiting_.contains(by_place_[rank]) && filter(states_[by_place_[rank]]);
@@ -46,8 +46,9 @@ WantedParts::Run WantedParts::run_around(size_t index, const Filter& filter) con
   const uint64_t enough = std::max(kSmallestSplit, waiting_bytes_ / kConnectionsAtTheEnd);
   Run run;
   for (size_t rank = first; rank <= last; ++rank) {
-    run.push_back(by_place_[rank]);
     const uint64_t end = extent(rank).end();
+    if (rank > first && end - extent(first).offset > max_size) break;
+    run.push_back(by_place_[rank]);
     if (end - extent(first).offset >= enough && extent(last).end() - end >= kSmallestSplit) break;
   }
   return run;

@@ -28,7 +28,8 @@ class WantedParts {
   const std::set<size_t>& waiting() const { return waiting_; }
 
   // The waiting parts that touch `index` and pass `filter`, or the first of them if they are worth splitting.
-  Run run_around(size_t index, const Filter& filter) const;
+  // Only a single part is ever longer than `max_size`.
+  Run run_around(size_t index, const Filter& filter, uint64_t max_size) const;
   // All waiting parts of the object that holds `index` that pass `filter`.
   Run rest_of_object(size_t index, const Filter& filter) const;
 

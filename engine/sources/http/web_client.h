@@ -2,6 +2,7 @@
 
 #include "engine/sources/http/mirrors.h"
 #include "engine/sources/http/transport.h"
+#include "engine/sources/shared_rate.h"
 
 namespace shoal {
 
@@ -14,7 +15,7 @@ class WebClient {
   // How long a wait goes without looking for a cancel.
   static constexpr std::chrono::milliseconds kTick{10};
   // The same once a server has long been silent, which spares the processor.
-  static constexpr std::chrono::milliseconds kLongestTick{100};
+  static constexpr std::chrono::milliseconds kLongestTick{40};
 
   WebClient(Context& host, NetworkOptions network, ServerKind kind = ServerKind::mirror)
       : context(host), options(std::move(network)), server_kind(kind) {}
@@ -23,7 +24,8 @@ class WebClient {
   const NetworkOptions options;
   const ServerKind server_kind;
   Mirrors mirrors{context, options};
-  RateLimit rate_limit{options.bytes_per_second};
+  SharedRate own_rate{options.bytes_per_second};
+  SharedRate& rate_limit = options.shared_rate != nullptr ? *options.shared_rate : own_rate;
   RequestWindow window;
   std::atomic<uint64_t> bytes_received{0};
   std::atomic<uint64_t> requests_made{0};
@@ -41,11 +43,16 @@ class WebClient {
     held += SteadyClock::now() - start;
   }
 
+  // Throws `cancelled`. A pause is held time.
+  void check_cancelled() {
+    hold([&] { context.check_cancelled(); });
+  }
+
   // Opened at the first call, since a source may never need the network.
   HttpTransport& transport() {
     if (!transport_) {
-      transport_ =
-          open_curl_transport({options.ca_file, rate_limit.step_size(), server_kind != ServerKind::node});
+      const TransportOptions wanted{options.ca_file, rate_limit.step_size(), server_kind != ServerKind::node};
+      transport_ = options.open_transport ? options.open_transport(wanted) : open_curl_transport(wanted);
     }
     return *transport_;
   }
@@ -54,7 +61,7 @@ class WebClient {
     context.check_cancelled();
     heard_at_ = SteadyClock::now();
     mirrors.reconsider();
-    rate_limit.restart(SteadyClock::now());
+    rate_limit.restart();
     window.restart(SteadyClock::now(), bytes_received, held);
   }
 
@@ -65,7 +72,7 @@ class WebClient {
         std::chrono::duration_cast<std::chrono::milliseconds>(SteadyClock::now() - heard_at_);
     transport().poll(std::clamp(silence / (server_kind == ServerKind::node ? 1 : 16), kTick, kLongestTick));
     if (bytes_received != before) heard_at_ = SteadyClock::now();
-    context.check_cancelled();
+    check_cancelled();
     if (options.on_wait) options.on_wait();
   }
 
