@@ -6,12 +6,23 @@ function(shoal_warnings target)
   endif()
 endfunction()
 
+# Drops from a list the files of other systems: those named posix_* on Windows, and windows_* elsewhere.
+function(shoal_for_this_system files)
+  if(WIN32)
+    list(FILTER ${files} EXCLUDE REGEX "/posix_[^/]*$")
+  else()
+    list(FILTER ${files} EXCLUDE REGEX "/windows_[^/]*$")
+  endif()
+  set(${files} ${${files}} PARENT_SCOPE)
+endfunction()
+
 # shoal_layer(NAME [KNOWS layer...] [WITHOUT regex]) makes the library shoal_NAME from the current folder.
 # Its build fails if a file includes a header of a layer that KNOWS does not list.
 function(shoal_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" WITHOUT KNOWS)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  shoal_for_this_system(sources)
   if(layer_WITHOUT)
     list(FILTER sources EXCLUDE REGEX ${layer_WITHOUT})
   endif()

@@ -2,7 +2,8 @@
 // or a test replaces all of it by implementing these three classes.
 //
 // Every call is thread-safe and throws `disk` on failure, naming the operation and the path. A failed
-// write may have written any part of its bytes; other calls change nothing when they fail.
+// write may have written any part of its bytes; other calls change nothing when they fail. Where a program
+// can keep others from a file that it has open, as on Windows, a call waits a moment and then throws `busy`.
 // Nothing is durable until sync() has covered it.
 #pragma once
 
@@ -53,9 +54,11 @@ enum class LockMode { shared, exclusive };
 // What the disk under a folder can hold.
 struct DiskTraits {
   bool ignores_case = false;
-  bool windows_names = false;    // refuses `aux`, `a:b`, a trailing dot and the like
-  bool executable_bits = true;   // remembers them for each file
-  bool copies_on_write = false;  // so overwriting bytes needs free space
+  bool windows_names = false;      // refuses `aux`, `a:b`, a trailing dot and the like
+  bool executable_bits = true;     // remembers them for each file
+  bool copies_on_write = false;    // so overwriting bytes needs free space
+  bool links = true;               // this user may make symbolic links there
+  bool guards_open_files = false;  // a running program can be renamed, but not removed or replaced
 };
 
 // An open file; it closes when destroyed.
@@ -70,7 +73,7 @@ class File {
   virtual void resize(uint64_t size) = 0;
   virtual void set_modified(int64_t modified_ns) = 0;
 
-  // Hints; a platform may ignore them. reserve() sets room aside without changing the size, and
+  // Hints; a platform may ignore them. reserve() sets room aside, and may grow an empty file to do so.
   // start_flush() begins to write bytes out so that a later sync() has less to wait for.
   virtual void reserve(uint64_t /*size*/) {}
   virtual void start_flush(Extent /*extent*/) {}
@@ -109,10 +112,15 @@ class FileSystem {
   // Returns false if the name is taken.
   virtual bool make_directory(const Path& path) = 0;
   virtual void make_link(const Path& path, const std::string& target) = 0;
+  // For a target that is or will be a folder, which Windows must be told.
+  virtual void make_folder_link(const Path& path, const std::string& target) { make_link(path, target); }
   // Atomic, across a power loss too. Replaces a file or link at `to`.
   virtual void rename(const Path& from, const Path& to) = 0;
-  // Removes a file, link or empty folder. Returns false if there is none, or the folder is in use.
+  // Removes a file, link or empty folder. Returns false if there is none, or if it is a folder in use or a
+  // running program that has to stay.
   virtual bool remove(const Path& path) = 0;
+  // For tidying: also returns false, at once, where remove() would throw `busy`.
+  virtual bool try_remove(const Path& path) { return remove(path); }
 
   // Makes durable the bytes of each file and the names in each folder. Skips paths that are gone.
   virtual void sync(std::span<const Path> paths) = 0;
@@ -120,6 +128,10 @@ class FileSystem {
   // Locks a folder, or a file that it makes if it is missing. Returns null at once if another holder
   // conflicts, whether in this process or another.
   virtual std::unique_ptr<Lock> try_lock(const Path& path, LockMode mode) = 0;
+
+  // Throws `busy` unless whatever is at `path` can be renamed now. For as long as the result lives, nobody
+  // can open a file there so as to prevent it. Null if there is nothing to hold.
+  virtual std::unique_ptr<Lock> hold_for_rename(const Path& /*path*/) { return nullptr; }
 
   // Whether a file can be changed in place unseen: it has one name and no process has it open.
   virtual bool is_private(const Path& path) = 0;

@@ -1,16 +1,10 @@
 #include "store/files.h"
 
-#include <thread>
-
 #include <algorithm>
 #include <array>
+#include <thread>
 
 namespace shoal {
-
-std::string to_utf8(const Path& path) {
-  const std::u8string text = path.generic_u8string();
-  return {text.begin(), text.end()};
-}
 
 std::optional<Bytes> read_file(FileSystem& fs, const Path& path, uint64_t max_size) {
   if (!fs.info(path).exists()) return std::nullopt;

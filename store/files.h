@@ -9,10 +9,11 @@
 namespace shoal {
 
 // A path from UTF-8, as releases and the command line spell them, and back.
-inline Path to_path(std::string_view utf8) {
-  return std::u8string_view(reinterpret_cast<const char8_t*>(utf8.data()), utf8.size());
-}
+Path to_path(std::string_view utf8);
 std::string to_utf8(const Path& path);
+
+// In UTF-8, for a library that opens the file itself. On Windows this form has no limit of 260 characters.
+std::string to_native_name(const Path& path);
 
 inline std::unique_ptr<File> open_for_reading(FileSystem& fs, const Path& path) {
   return fs.open(path, OpenMode::read, Permissions::plain);

@@ -281,7 +281,10 @@ class PosixFileSystem final : public FileSystem {
     const long type = describe_disk(directory).f_type;
     if (type == MSDOS_SUPER_MAGIC || type == EXFAT_SUPER_MAGIC || type == CIFS_SUPER_MAGIC ||
         type == SMB2_SUPER_MAGIC) {
-      return {.ignores_case = true, .windows_names = true, .executable_bits = false};
+      return {.ignores_case = true,
+              .windows_names = true,
+              .executable_bits = false,
+              .links = type != MSDOS_SUPER_MAGIC && type != EXFAT_SUPER_MAGIC};
     }
     const bool is_ntfs = type == kNtfs || type == kNtfs3;
     return {.ignores_case = ignores_case(directory),
