@@ -9,27 +9,17 @@
 #include "engine/node/admin/metrics.h"
 #include "engine/node/admin/status_json.h"
 #include "engine/node/admin/summary.h"
-#include "engine/node/admin/web_files.h"
+#include "httpd/pages.h"
 
 namespace shoal::admin {
+
+// assets.cmake writes it.
+ByteView web_file(std::string_view name);
+
 namespace {
 
 constexpr std::chrono::milliseconds kTick{20};
 constexpr size_t kMostWaitingChanges = 32;
-
-// The page runs only its own scripts, talks only to the node, and cannot be framed or given markup.
-constexpr const char* kContentPolicy =
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
-
-httpd::Response guarded(httpd::Response response) {
-  response.headers.insert(response.headers.end(), {{"Content-Security-Policy", kContentPolicy},
-                                                   {"X-Frame-Options", "DENY"},
-                                                   {"X-Content-Type-Options", "nosniff"},
-                                                   {"Cross-Origin-Resource-Policy", "same-origin"},
-                                                   {"Referrer-Policy", "same-origin"}});
-  return response;
-}
 
 httpd::Response json_response(unsigned status, std::string json) {
   return httpd::string_response(status, "application/json", std::move(json));
@@ -39,16 +29,6 @@ httpd::Response refusal(unsigned status, ErrorCode code, const char* message) {
   httpd::Response response = json_response(status, format_failure(Error(code, message)));
   if (status == 401) response.headers.push_back({"WWW-Authenticate", "Bearer"});
   return response;
-}
-
-httpd::Response file_of_dashboard(std::string_view name) {
-  const ByteView file = web_file(name);
-  if (file.empty()) return httpd::text_response(404, "The dashboard has no such file.\n");
-  const char* type = name.ends_with(".js")    ? "text/javascript; charset=utf-8"
-                     : name.ends_with(".css") ? "text/css; charset=utf-8"
-                     : name.ends_with(".svg") ? "image/svg+xml"
-                                              : "text/html; charset=utf-8";
-  return httpd::string_response(200, type, std::string(as_text(file)));
 }
 
 httpd::Response greeting(const NodeStatus& status) {
@@ -87,12 +67,11 @@ std::shared_ptr<const AdminSite::Snapshot> AdminSite::snapshot() {
 
 httpd::Response AdminSite::respond(const httpd::Request& request, const httpd::Server& server) {
   std::optional<httpd::Response> own = route(request, server);
-  return own ? guarded(std::move(*own)) : node_.respond(request);
+  return own ? httpd::guarded(std::move(*own)) : node_.respond(request);
 }
 
 std::optional<httpd::Response> AdminSite::route(const httpd::Request& request, const httpd::Server& server) {
   constexpr std::string_view kApi = "/api/";
-  constexpr std::string_view kFiles = "/admin/";
   const std::string_view path = request.path;
   if (path.starts_with(kApi)) return respond_to_api(request, path.substr(kApi.size()));
   if (request.method == "POST") {
@@ -100,8 +79,7 @@ std::optional<httpd::Response> AdminSite::route(const httpd::Request& request, c
     response.headers.push_back({"Allow", "GET, HEAD"});
     return response;
   }
-  if (path == "/") return file_of_dashboard("index.html");
-  if (path.starts_with(kFiles)) return file_of_dashboard(path.substr(kFiles.size()));
+  if (auto file = httpd::page_file(path, web_file)) return file;
   if (path == discovery::kIdentityPath) return greeting(snapshot()->status);
   if (path == "/healthz") return health(snapshot()->status);
   if (path == "/metrics") return metrics_response(snapshot()->status, server.stats());
@@ -147,7 +125,7 @@ void AdminSite::apply_changes() {
       response = json_response(error.code() == ErrorCode::disk ? 500 : 400, format_failure(error));
     }
     lock.lock();
-    answers_.push_back({std::move(change.reply), guarded(std::move(response))});
+    answers_.push_back({std::move(change.reply), httpd::guarded(std::move(response))});
     answer_queued_.notify_one();
   }
 }

@@ -3,20 +3,10 @@ import { addTitle, requireToken } from "./actions.js";
 import { ask, hasToken, signOut } from "./api.js";
 import { showChart } from "./chart.js";
 import { ago, count, duration, percent, rate, size } from "./format.js";
-import { byId, part, setText, showList } from "./page.js";
+import { byId, fillRow, setText, showList, showState, showTexts } from "./page.js";
 import { showTitles } from "./titles.js";
 
 const REFRESH_MS = 1000;
-
-function showTexts(textsById) {
-  for (const [id, text] of Object.entries(textsById)) setText(byId(id), text);
-}
-
-function showState(state, tone, explanation) {
-  showTexts({ state, banner: explanation });
-  byId("state").dataset.tone = byId("banner").dataset.tone = tone;
-  byId("banner").hidden = !explanation;
-}
 
 function showFigures({ traffic, clients, now, started_at }) {
   showTexts({
@@ -46,12 +36,6 @@ function showDisk(disk) {
     "disk-evicted": count(disk.evicted_objects),
     "disk-damaged": count(disk.damaged_objects),
   });
-}
-
-function fillRow(row, main, figure, ...details) {
-  setText(part(row, "main"), main);
-  setText(part(row, "figure"), figure);
-  setText(part(row, "detail"), details.filter(Boolean).join(" · "));
 }
 
 function showClients({ clients, now }) {

@@ -21,6 +21,22 @@ export function showList(list, templateId, items, keyOf, fill) {
   });
 }
 
+export function showTexts(textsById) {
+  for (const [id, text] of Object.entries(textsById)) setText(byId(id), text);
+}
+
+export function showState(state, tone, explanation) {
+  showTexts({ state, banner: explanation });
+  byId("state").dataset.tone = byId("banner").dataset.tone = tone;
+  byId("banner").hidden = !explanation;
+}
+
+export function fillRow(row, main, figure, ...details) {
+  setText(part(row, "main"), main);
+  setText(part(row, "figure"), figure);
+  setText(part(row, "detail"), details.filter(Boolean).join(" · "));
+}
+
 let toastTimer;
 
 export function toast(text) {
