@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <thread>
 
 #include "protocol/error.h"
@@ -11,6 +12,8 @@
 #include "store/file_system.h"
 
 namespace shoal {
+
+struct HeldKeys;
 
 enum class LogLevel { step, warning };
 
@@ -40,10 +43,13 @@ struct Context {
   uint64_t memory = ~uint64_t{0};
   // Gets single printable lines, from any thread, so it must be thread-safe. May be empty.
   std::function<void(LogLevel, const std::string&)> log_sink;
+  // Opens sealed releases that no channel has unlocked. May be null.
+  std::shared_ptr<const HeldKeys> held_keys;
   Progress progress;
   // Set from any thread or a signal handler; the operation then throws `cancelled` promptly.
   std::atomic<bool> cancel_requested{false};
-  // While it is set, check_cancelled() blocks. Whoever clears it, as a cancel must, calls notify_all() on it.
+  // While it is set, check_cancelled() blocks, except in a commit.
+  // Whoever clears it, as a cancel must, calls notify_all() on it.
   std::atomic<bool> paused{false};
 
   // How many patch segments may be decoded at once, which may be none.
@@ -53,7 +59,7 @@ struct Context {
   }
 
   void check_cancelled() const {
-    if (paused) paused.wait(true);
+    if (paused && progress.phase != Phase::committing) paused.wait(true);
     if (cancel_requested) fail(ErrorCode::cancelled, "cancelled; run the same command again to continue");
   }
 

@@ -64,6 +64,7 @@ class FolderSource final : public Source {
   void add_mirrors(std::span<const std::string> /*urls*/) override {}
   uint64_t bytes_received() const override { return received_; }
   uint64_t requests_made() const override { return requests_; }
+  std::map<std::string, uint64_t> bytes_by_mirror() const override { return {{to_utf8(folder_), received_}}; }
 
  private:
   void check_folder() const {

@@ -99,6 +99,7 @@ class NodeFirst final : public Source {
   uint64_t bytes_received() const override { return origin_->bytes_received(); }
   uint64_t requests_made() const override { return origin_->requests_made() + node_->requests_made(); }
   uint64_t bytes_from_node() const override { return node_->bytes_received(); }
+  std::map<std::string, uint64_t> bytes_by_mirror() const override { return origin_->bytes_by_mirror(); }
 
  private:
   static std::optional<SourceFailure> failure_of(const std::function<void()>& read) {

@@ -126,6 +126,12 @@ class SourceChain final : public Source {
   uint64_t bytes_received() const override { return sum_of(&Source::bytes_received); }
   uint64_t requests_made() const override { return sum_of(&Source::requests_made); }
 
+  std::map<std::string, uint64_t> bytes_by_mirror() const override {
+    std::map<std::string, uint64_t> bytes;
+    for (const Link& link : links_) bytes.merge(link.source->bytes_by_mirror());
+    return bytes;
+  }
+
  private:
   struct Link {
     std::string name;

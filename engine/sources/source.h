@@ -10,6 +10,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "engine/runtime/context.h"
 #include "protocol/object.h"
@@ -64,6 +65,8 @@ class Source {
   virtual uint64_t requests_made() const = 0;
   // The same for a LAN cache node, whose bytes the count above leaves out.
   virtual uint64_t bytes_from_node() const { return 0; }
+  // bytes_received() by where they came from: a folder, or a URL without its secrets.
+  virtual std::map<std::string, uint64_t> bytes_by_mirror() const { return {}; }
 };
 
 }  // namespace shoal

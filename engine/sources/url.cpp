@@ -119,6 +119,26 @@ std::optional<Url> Url::parse(std::string_view text) {
   return url;
 }
 
+std::optional<Url> Url::follow(std::string_view reference) const {
+  if (reference.starts_with("//")) return parse(fmt::format("{}:{}", scheme, reference));
+  if (const size_t end = reference.find_first_of(":/?#"); end != kNowhere && reference[end] == ':')
+    return parse(reference);
+  const std::string_view given = reference.substr(0, reference.find_first_of("?#"));
+  std::string whole = given.empty()            ? path
+                      : given.starts_with('/') ? ""
+                                               : path.substr(0, path.rfind('/')) + "/";
+  whole += given;
+  Url target{scheme, user_info, host};
+  for (const std::string_view name : shoal::split(whole, '/')) {
+    if (name == "..") {
+      target.path.erase(std::min(target.path.rfind('/'), target.path.size()));
+    } else if (name != "." && name.data() != whole.data()) {
+      target.path += fmt::format("/{}", name);
+    }
+  }
+  return parse(target.text() + std::string(reference.substr(given.size())));
+}
+
 void Url::add_query(std::string_view more) {
   if (!query.empty() && !more.empty()) query += '&';
   query += escaped(more);

@@ -18,6 +18,9 @@ struct Url {
   // Gives nothing unless `text` is a well-formed http or https URL within the size limit.
   static std::optional<Url> parse(std::string_view text);
 
+  // Where a Location header leads from here. Gives nothing as parse() does.
+  std::optional<Url> follow(std::string_view reference) const;
+
   bool same_server(const Url& other) const { return scheme == other.scheme && host == other.host; }
   void add_query(std::string_view more);
   // Removes `parameters` if the query holds all of them in a row.

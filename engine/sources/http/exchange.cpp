@@ -192,16 +192,21 @@ bool Exchange::on_body(ByteView bytes) {
   while (!bytes.empty() && !over_) {
     // The cap may have been lowered since the transport was told how much to read at once.
     const ByteView step = bytes.first(std::min(bytes.size(), client_.rate_limit.step_size()));
-    client_.bytes_received += step.size();
+    count_received(step.size());
     if (client_.rate_limit.get() > 0)
       client_.hold([&] { client_.rate_limit.pass(client_.context, step.size()); });
     if (!sink_(position_, step)) over_ = true;
     position_ += step.size();
     bytes = bytes.subspan(step.size());
   }
-  client_.bytes_received += bytes.size();
+  count_received(bytes.size());
   last_heard_ = client_.reading_time();
   return !over_;
+}
+
+void Exchange::count_received(size_t bytes) {
+  client_.bytes_received += bytes;
+  mirror_.bytes_received += bytes;
 }
 
 void Exchange::on_end(TransferEnd end, std::string_view reason) {

@@ -54,6 +54,7 @@ class Exchange : private HttpReceiver {
   bool begin_range();
   void plan_redirect();
   bool is_web_page(ByteView start) const;
+  void count_received(size_t bytes);
   bool end_with(Fault fault);
 
   WebClient& client_;

@@ -30,6 +30,9 @@ class HttpSource final : public Source {
 
   uint64_t bytes_received() const override { return client_.bytes_received; }
   uint64_t requests_made() const override { return client_.requests_made; }
+  std::map<std::string, uint64_t> bytes_by_mirror() const override {
+    return client_.mirrors.bytes_received();
+  }
 
  private:
   WebClient client_;

@@ -179,6 +179,12 @@ void Mirrors::back_off(Mirror& mirror, const Visit& visit, const Fault& fault) {
   mirror.retry_at = std::max(mirror.retry_at, std::min(now + wait, deadline));
 }
 
+std::map<std::string, uint64_t> Mirrors::bytes_received() const {
+  std::map<std::string, uint64_t> bytes;
+  for (const Mirror& mirror : mirrors_) bytes[mirror.base.shown()] += mirror.bytes_received;
+  return bytes;
+}
+
 bool Mirrors::is_missing_everywhere(const Attempts& attempts) const {
   for (size_t index = 0; index < mirrors_.size(); ++index) {
     const Fault* const fault = attempts.last_fault(index);

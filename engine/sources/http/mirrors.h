@@ -49,6 +49,7 @@ struct Mirror {
   bool garbles_ranges = false;  // it cuts them from compressed bytes
   uint64_t deliveries = 0;      // how often it brought bytes of use
   uint64_t deliveries_at_renewal = 0;
+  uint64_t bytes_received = 0;
   unsigned requests_in_flight = 0;
   uint64_t demerits = 0;
 
@@ -119,6 +120,9 @@ class Mirrors {
   void note_progress(size_t mirror);
   // Returns whether the fault is to be charged to what was asked for.
   bool report(const Visit& visit, const std::string& path, const Fault& fault);
+
+  // By each one's URL, as it is shown.
+  std::map<std::string, uint64_t> bytes_received() const;
 
   bool is_missing_everywhere(const Attempts& attempts) const;
   SourceFailure failure(const std::string& path, const Attempts& attempts) const;
