@@ -5,7 +5,8 @@
 
 namespace shoal {
 
-void write_new_key(FileSystem& fs, const Path& private_file, const Path& public_file) {
+void write_new_key(FileSystem& fs, const Path& private_file, const Path& public_file,
+                   std::string_view passphrase) {
   for (const Path& path : {private_file, public_file}) {
     if (fs.info(path).exists())
       fail(ErrorCode::usage, "{} exists, and a key is never overwritten; choose another name", to_utf8(path));
@@ -18,7 +19,7 @@ void write_new_key(FileSystem& fs, const Path& private_file, const Path& public_
     file->write(0, as_bytes(pem));
   };
   try {
-    write(private_file, key.pem(), Permissions::secret);
+    write(private_file, key.pem(passphrase), Permissions::secret);
     write(public_file, key.public_key().pem(), Permissions::plain);
     fs.sync(std::array{private_file, public_file, fs.resolve(private_file).parent_path()});
   } catch (const Error&) {

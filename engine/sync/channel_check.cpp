@@ -2,8 +2,10 @@
 
 #include "engine/sources/clock.h"
 #include "engine/sources/open_source.h"
+#include "protocol/edition.h"
 #include "protocol/limits.h"
 #include "protocol/signed_document.h"
+#include "protocol/time_text.h"
 
 namespace shoal {
 namespace {
@@ -23,8 +25,8 @@ class ChannelCheck {
       unchanged = std::ranges::equal(SignedDocument::parse(bytes).unverified_payload(), seen());
       file = to_bytes(bytes);
     });
-    const int64_t now = seconds_since_1970();
-    if (unchanged && !seen().empty() && std::abs(now - state_.keys_checked_at) < kSecondsBetweenKeyChecks)
+    if (unchanged && !seen().empty() && std::abs(now_ - state_.keys_checked_at) < kSecondsBetweenKeyChecks &&
+        !has_expired(decode_channel(seen()), now_))
       return;
 
     follow_key_sets(Presence::likely_absent);
@@ -35,7 +37,7 @@ class ChannelCheck {
       follow_key_sets(Presence::required);
       read_channel([&](ByteView bytes) { accept(bytes); });
     }
-    state_.keys_checked_at = now;
+    state_.keys_checked_at = now_;
   }
 
  private:
@@ -86,8 +88,22 @@ class ChannelCheck {
     state_.keys_checked_at = 0;
   }
 
+  Channel open(ByteView file) const {
+    try {
+      return open_channel(file, state_.channel, state_.keys);
+    } catch (const Error&) {
+      const Signer signer = signer_of(file, state_.keys);
+      if (signer != Signer::removed && signer != Signer::revoked) throw;
+      fail(
+          ErrorCode::untrusted,
+          "channel '{}' is signed by a key that the studio has {}, so the installed release stays; try again "
+          "later, when it is signed anew and caches have caught up",
+          state_.channel, signer == Signer::revoked ? "revoked" : "replaced");
+    }
+  }
+
   void accept(ByteView file) {
-    const Channel channel = open_channel(file, state_.channel, state_.keys);
+    const Channel channel = open(file);
     if (const auto last = state_.last_channel();
         last && !channel.position.is_after(last->position) && channel != *last) {
       fail(ErrorCode::untrusted,
@@ -98,12 +114,21 @@ class ChannelCheck {
            state_.channel, channel.position.sequence, channel.offers.front().version, last->position.sequence,
            last->offers.front().version);
     }
+    if (has_expired(channel, now_)) {
+      fail(ErrorCode::untrusted,
+           "channel '{}' expired at {} and this machine's clock says {}, so the installed release stays; "
+           "check "
+           "the clock, or else a cache is stale or the studio must run `shoal refresh`",
+           state_.channel, format_time(channel.expires_at), format_time(now_));
+    }
     state_.seen_channels[state_.channel] = to_bytes(SignedDocument::parse(file).unverified_payload());
   }
 
   Context& context_;
   Source& source_;
   State& state_;
+  // Fixed before the first request, so that a slow server cannot change the verdict.
+  const int64_t now_ = seconds_since_1970();
 };
 
 }  // namespace

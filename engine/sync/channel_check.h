@@ -7,8 +7,8 @@
 namespace shoal {
 
 // Reads `state.channel`, with one request if it has not changed, and brings the keys and the seen channels
-// in `state` up to date. Throws `untrusted`, `unavailable` or `no_release`; `state` then still holds only
-// what was verified.
+// in `state` up to date. Throws `untrusted`, also for a channel that has expired, `unavailable` or
+// `no_release`; `state` then still holds only what was verified.
 Channel check_channel(Context& context, Source& source, State& state);
 
 }  // namespace shoal
