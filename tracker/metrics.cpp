@@ -1,11 +1,8 @@
 #include "tracker/metrics.h"
 
-#include "httpd/metrics.h"
-
 namespace shoal::tracker {
 
-httpd::Response metrics_response(const Metrics& metrics, const httpd::ServerStats& http) {
-  httpd::MetricsPage page("shoal_tracker_");
+void add_peer_metrics(httpd::MetricsPage& page, const Metrics& metrics, const httpd::ServerStats& http) {
   page.family("swarms", "Torrents that have a peer.").sample(metrics.swarms);
   page.family("peers", "Peers in all swarms, seeds included.").sample(metrics.peers);
   page.family("seeds", "Peers that have all of their torrent.").sample(metrics.seeds);
@@ -42,7 +39,6 @@ httpd::Response metrics_response(const Metrics& metrics, const httpd::ServerStat
   page.family("http_refused_connections_total", "HTTP connections over a limit.")
       .sample(http.refused_connections);
   page.family("http_timeouts_total", "HTTP clients that were dropped for being slow.").sample(http.timeouts);
-  return page.response();
 }
 
 }  // namespace shoal::tracker

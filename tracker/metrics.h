@@ -1,8 +1,9 @@
-// The tracker's figures. No label depends on what a client sends.
+// The figures of swarms and connections. No label depends on what a client sends.
 #pragma once
 
 #include <atomic>
 
+#include "httpd/metrics.h"
 #include "httpd/server.h"
 #include "tracker/messages.h"
 
@@ -32,6 +33,6 @@ struct Metrics {
   Figure over_address_limit{0};
 };
 
-httpd::Response metrics_response(const Metrics& metrics, const httpd::ServerStats& http);
+void add_peer_metrics(httpd::MetricsPage& page, const Metrics& metrics, const httpd::ServerStats& http);
 
 }  // namespace shoal::tracker

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "tracker/fleet/fleet_site.h"
 #include "tracker/http_protocol.h"
 #include "tracker/udp_server.h"
 
@@ -10,8 +11,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr httpd::ServerLimits kHttpLimits{
-    .ipv6_prefix = 64, .header_size = 8 * kKiB, .request_timeout = 10s, .send_timeout = 10s};
+constexpr httpd::ServerLimits kHttpLimits{.ipv6_prefix = 64,
+                                          .header_size = 8 * kKiB,
+                                          .body_size = kHealthBodySize,
+                                          .request_timeout = 10s,
+                                          .send_timeout = 10s};
 constexpr int kTriesForFreePort = 20;
 constexpr Clock::duration kLongestExpiryPause = 100ms;
 
@@ -24,7 +28,8 @@ httpd::Response bencoded(std::string text) {
 }  // namespace
 
 struct Service::Parts {
-  explicit Parts(const Settings& settings) : registry(settings), interval(settings.interval) {}
+  explicit Parts(const Settings& settings)
+      : registry(settings), fleet_site(settings), interval(settings.interval) {}
 
   void listen(const std::string& address) {
     http.emplace(
@@ -39,13 +44,23 @@ struct Service::Parts {
     if (request.path == "/scrape") {
       return bencoded(answer_http_scrape(registry, request.query, request.address, Clock::now()));
     }
-    if (request.path == "/metrics") return metrics_response(registry.metrics(), http->stats());
+    if (request.path == "/metrics") return metrics(request);
     if (request.path == "/healthz") return httpd::text_response(200, "ok\n");
-    return httpd::text_response(404,
-                                "This is a tracker. It serves /announce, /scrape, /metrics and /healthz.\n");
+    if (auto response = fleet_site.respond(request)) return std::move(*response);
+    return httpd::text_response(
+        404,
+        "This is a tracker. It serves /announce, /scrape, /report, /metrics, /healthz and a page at /.\n");
+  }
+
+  httpd::Response metrics(const httpd::Request& request) {
+    httpd::MetricsPage page("shoal_tracker_");
+    add_peer_metrics(page, registry.metrics(), http->stats());
+    fleet_site.add_metrics(request, page);
+    return page.response();
   }
 
   Registry registry;
+  FleetSite fleet_site;
   const Clock::duration interval;
   const UdpProtocol udp_protocol{registry};
   std::optional<httpd::Server> http;
@@ -68,7 +83,8 @@ std::string Service::url() const {
   return parts_->http->url();
 }
 
-void Service::allow_only(std::vector<InfoHash> torrents) {
+void Service::allow_only(std::vector<InfoHash> torrents, VersionsByTitle versions) {
+  parts_->fleet_site.fleet().allow_only(std::move(versions));
   parts_->registry.allow_only(std::move(torrents));
 }
 

@@ -1,4 +1,4 @@
-// A BitTorrent tracker: HTTP and UDP on one port.
+// A BitTorrent tracker, with HTTP and UDP on one port, that also gathers the fleet's health.
 #pragma once
 
 #include <atomic>
@@ -21,8 +21,9 @@ class Service {
   // Like http://127.0.0.1:43210.
   std::string url() const;
 
-  // From now on, only these torrents can be announced. Until the first call, all can.
-  void allow_only(std::vector<InfoHash> torrents);
+  // From now on, only these torrents can be announced, and these titles reported on. Until the first call,
+  // all can.
+  void allow_only(std::vector<InfoHash> torrents, VersionsByTitle versions);
 
   // Each needs a thread, and returns soon after `stop` is set. The first two can use several.
   void serve_http(const std::atomic<bool>& stop);

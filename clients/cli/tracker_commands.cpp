@@ -3,6 +3,7 @@
 
 #include "clients/cli/commands.h"
 #include "clients/cli/printer.h"
+#include "engine/health/recent_versions.h"
 #include "engine/publish/torrents.h"
 #include "engine/runtime/parallel.h"
 #include "store/files.h"
@@ -16,18 +17,41 @@ using namespace std::chrono_literals;
 constexpr auto kRefreshInterval = 2s;
 constexpr auto kTick = 20ms;
 
+httpd::Address to_viewer(const std::string& typed) {
+  httpd::Endpoint viewer;
+  const bool needs_brackets = typed.find(':') != typed.npos && !typed.starts_with('[');
+  const auto parse = [&] {
+    viewer = httpd::parse_listen_address(needs_brackets ? "[" + typed + "]:0" : typed + ":0");
+  };
+  if (typed.find('/') != typed.npos || catch_error(ErrorCode::usage, parse))
+    fail(ErrorCode::usage, "'{}' cannot be a viewer; give one address, such as 203.0.113.7, or 'anyone'",
+         printable(typed));
+  return viewer.address;
+}
+
 struct TrackerArguments {
   std::vector<std::string> repositories;
+  std::vector<std::string> viewers;
   double interval = static_cast<double>(tracker::Settings().interval.count());
   double most_peers = tracker::Settings().most_peers;
   double peers_per_address = tracker::Settings().peers_per_address;
   double requests_per_second = tracker::Settings().requests_per_second;
+  double reports_per_second = tracker::Settings().reports_per_second;
 
   tracker::Settings settings() const {
-    return {.interval = std::chrono::seconds(static_cast<int64_t>(interval)),
-            .most_peers = static_cast<uint32_t>(most_peers),
-            .peers_per_address = static_cast<uint32_t>(peers_per_address),
-            .requests_per_second = static_cast<uint32_t>(requests_per_second)};
+    tracker::Settings chosen{.interval = std::chrono::seconds(static_cast<int64_t>(interval)),
+                             .most_peers = static_cast<uint32_t>(most_peers),
+                             .peers_per_address = static_cast<uint32_t>(peers_per_address),
+                             .requests_per_second = static_cast<uint32_t>(requests_per_second),
+                             .reports_per_second = static_cast<uint32_t>(reports_per_second)};
+    for (const std::string& viewer : viewers) {
+      if (fold_case(printable(viewer)) == "anyone") {
+        chosen.anyone_may_view = true;
+      } else {
+        chosen.viewers.push_back(to_viewer(viewer));
+      }
+    }
+    return chosen;
   }
 };
 
@@ -36,9 +60,7 @@ class AllowList {
   // Throws if a repository cannot be read, so that a mistyped path shows at once.
   AllowList(Context& context, const std::vector<std::string>& repositories, tracker::Service& service)
       : context_(context), service_(service) {
-    for (const std::string& repository : repositories) {
-      feeds_.push_back({to_path(repository), list_info_hashes(context, to_path(repository))});
-    }
+    for (const std::string& repository : repositories) read(feeds_.emplace_back(Feed{to_path(repository)}));
     apply();
   }
 
@@ -57,12 +79,18 @@ class AllowList {
   struct Feed {
     Path repository;
     std::vector<InfoHash> torrents;
+    RecentVersions releases;
     bool is_failing = false;
   };
 
+  void read(Feed& feed) {
+    feed.releases = list_recent_versions(context_, feed.repository);
+    feed.torrents = list_info_hashes(context_, feed.repository);
+  }
+
   void refresh(Feed& feed) {
     try {
-      feed.torrents = list_info_hashes(context_, feed.repository);
+      read(feed);
       feed.is_failing = false;
     } catch (const Error& error) {
       if (error.code() == ErrorCode::cancelled || std::exchange(feed.is_failing, true)) return;
@@ -74,8 +102,12 @@ class AllowList {
   void apply() {
     if (feeds_.empty()) return;
     std::vector<InfoHash> all;
-    for (const Feed& feed : feeds_) all.insert(all.end(), feed.torrents.begin(), feed.torrents.end());
-    service_.allow_only(std::move(all));
+    tracker::VersionsByTitle versions;
+    for (const Feed& feed : feeds_) {
+      all.insert(all.end(), feed.torrents.begin(), feed.torrents.end());
+      versions[feed.releases.title].insert(feed.releases.versions.begin(), feed.releases.versions.end());
+    }
+    service_.allow_only(std::move(all), std::move(versions));
   }
 
   Context& context_;
@@ -101,17 +133,20 @@ Outcome run_tracker(Context& context, const Arguments& arguments, const TrackerA
 
 void declare_tracker_commands(CommandLine& line, Arguments& arguments) {
   const auto own = std::make_shared<TrackerArguments>();
-  line.add("tracker", "Help peers find each other over the internet",
+  line.add("tracker", "Help peers find each other, and gather the fleet's health",
            "--listen '[::]:6969'\n--listen 0.0.0.0:6969 --allow repo/",
            [own](Context& context, const Arguments& parsed) { return run_tracker(context, parsed, *own); })
       .required("--listen", arguments.listen, "host:port, for both HTTP and UDP; port 0 takes a free one")
-      .repeated("--allow", own->repositories, "Serve only this repository folder's torrents; may be repeated")
+      .repeated("--allow", own->repositories, "Serve only this repository folder's title; may be repeated")
+      .repeated("--viewer", own->viewers,
+                "A public address that may read the fleet's figures, or 'anyone'; may be repeated")
       .number("--interval", own->interval, 1, tracker::kLongestInterval.count(),
               "Seconds between a client's announces")
       .number("--max-peers", own->most_peers, 2, 1e9, "The most peers to remember")
       .number("--address-peers", own->peers_per_address, 1, 1e9, "The most peers to remember of one address")
       .number("--address-rate", own->requests_per_second, 1, 1e8,
-              "The most requests a second from one address");
+              "The most requests a second from one address")
+      .number("--report-rate", own->reports_per_second, 1, 1e8, "The same for health reports");
 }
 
 }  // namespace shoal::cli
