@@ -1,6 +1,8 @@
 #include "engine/health/outbox.h"
 
 #include "engine/sources/http/small_request.h"
+#include "engine/sources/url.h"
+#include "protocol/names.h"
 
 namespace shoal {
 namespace {
@@ -11,18 +13,33 @@ constexpr auto kPatience = 10s;
 constexpr auto kTick = 20ms;
 constexpr size_t kLongestReply = 4 * kKiB;
 
+// Any announce URL will do, since a tracker serves HTTP on the port of its UDP.
+std::string to_report_url(const std::string& tracker) {
+  constexpr std::string_view kAnnounce = "/announce";
+  std::string text = to_tracker_url(tracker);
+  if (text.starts_with("udp:")) text.replace(0, 3, "http");
+  std::optional<Url> url = Url::parse(text);
+  if (!url)
+    fail(ErrorCode::usage, "'{}' is not a tracker; write it like http://tracker.example.com:6969",
+         printable(redacted(tracker)));
+  while (url->path.ends_with('/')) url->path.pop_back();
+  if (url->path.ends_with(kAnnounce)) url->path.resize(url->path.size() - kAnnounce.size());
+  if (!url->path.ends_with(kHealthPath)) url->path += kHealthPath;
+  return url->text();
+}
+
 }  // namespace
 
-Outbox::Outbox(const Context& context, std::string url, NetworkOptions network,
-               std::chrono::milliseconds last_wait)
-    : context_(context.fs), url_(std::move(url)), network_(std::move(network)), last_wait_(last_wait) {
+Outbox::Outbox(const Context& context, const std::string& tracker, NetworkOptions network,
+               ThreadSource& threads)
+    : context_(context.fs), url_(to_report_url(tracker)), network_(std::move(network)) {
   context_.log_sink = context.log_sink;
-  thread_ = std::jthread([this] { run(); });
+  thread_ = threads.start([this] { run(); });
 }
 
 Outbox::~Outbox() {
   const std::lock_guard lock(mutex_);
-  closes_at_ = Clock::now() + last_wait_;
+  closes_at_ = Clock::now() + kLastWait;
   changed_.notify_one();
 }
 
@@ -34,10 +51,11 @@ void Outbox::add(std::span<const HealthReport> reports) {
 }
 
 void Outbox::run() {
+  const auto open = network_.open_transport ? network_.open_transport : open_curl_transport;
   std::unique_ptr<HttpTransport> transport;
   for (auto batch = wait_for_batch(); !batch.empty() && !is_out_of_time(); batch = wait_for_batch()) {
     try {
-      if (!transport) transport = open_curl_transport({network_.ca_file, kLongestReply});
+      if (!transport) transport = open(TransportOptions{network_.ca_file, kLongestReply});
       post(*transport, batch);
     } catch (const std::exception& error) {
       context_.log(LogLevel::step, "health report lost url={} reason={}", redacted(url_), error.what());

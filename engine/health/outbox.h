@@ -5,21 +5,24 @@
 #include <deque>
 #include <mutex>
 
+#include "engine/runtime/thread.h"
 #include "engine/sources/open_source.h"
 #include "protocol/health.h"
 
 namespace shoal {
 
-class HttpTransport;
-
 // Thread-safe. A report is sent once: sent again after a lost reply, it would count twice.
 class Outbox {
  public:
   static constexpr size_t kCapacity = 64;
+  // The most that the destructor waits for what is still queued.
+  static constexpr std::chrono::milliseconds kLastWait{300};
 
-  // The destructor waits for the queue to empty, but no longer than `last_wait`.
-  Outbox(const Context& context, std::string url, NetworkOptions network,
-         std::chrono::milliseconds last_wait);
+  // Sends nothing yet. Of `network`, only the transport and the certificates are used. `threads`, and what
+  // the log sink uses, must outlive it; `context` need not. Throws `usage` unless `tracker` is a tracker's
+  // URL.
+  Outbox(const Context& context, const std::string& tracker, NetworkOptions network,
+         ThreadSource& threads = native_threads());
   ~Outbox();
 
   // Drops what does not fit.
@@ -36,13 +39,12 @@ class Outbox {
   Context context_;
   const std::string url_;
   const NetworkOptions network_;
-  const std::chrono::milliseconds last_wait_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<HealthReport> queue_;
   std::optional<Clock::time_point> closes_at_;
-  std::jthread thread_;  // the last, so that it ends before the rest is destroyed
+  std::unique_ptr<Thread> thread_;  // the last, so that it ends before the rest is destroyed
 };
 
 }  // namespace shoal

@@ -4,27 +4,11 @@
 #include "engine/health/outbox.h"
 #include "engine/sources/url.h"
 #include "protocol/choice.h"
-#include "protocol/names.h"
 #include "store/install_paths.h"
 #include "store/state.h"
 
 namespace shoal {
 namespace {
-
-// Any announce URL will do, since a tracker serves HTTP on the port of its UDP.
-std::string to_report_url(const std::string& tracker) {
-  constexpr std::string_view kAnnounce = "/announce";
-  std::string text = to_tracker_url(tracker);
-  if (text.starts_with("udp:")) text.replace(0, 3, "http");
-  std::optional<Url> url = Url::parse(text);
-  if (!url)
-    fail(ErrorCode::usage, "'{}' is not a tracker; write it like http://tracker.example.com:6969",
-         printable(redacted(tracker)));
-  while (url->path.ends_with('/')) url->path.pop_back();
-  if (url->path.ends_with(kAnnounce)) url->path.resize(url->path.size() - kAnnounce.size());
-  if (!url->path.ends_with(kHealthPath)) url->path += kHealthPath;
-  return url->text();
-}
 
 std::string to_tag(std::string_view typed, std::string_view what, std::string_view example) {
   std::string tag = ascii_lower(trimmed(typed));
@@ -73,14 +57,14 @@ std::vector<HealthReport> describe(const SyncReport& sync) {
 
 class HealthReporter::Impl {
  public:
-  Impl(const Context& context, const Path& folder, const HealthOptions& options,
-       const NetworkOptions& network, std::string title)
-      : fs_(context.fs),
+  Impl(FileSystem& fs, const Path& folder, const HealthOptions& options, std::shared_ptr<Outbox> outbox,
+       std::string title)
+      : fs_(fs),
         state_path_(InstallPaths(folder).state),
         title_(std::move(title)),
         platform_(to_tag(options.platform, "platform", "win64")),
         network_(to_tag(options.network, "kind of network", "wifi")),
-        outbox_(context, to_report_url(options.tracker), network, kLastWait) {}
+        outbox_(std::move(outbox)) {}
 
   void send(std::vector<HealthReport> reports) {
     if (!reports.empty()) send(std::move(reports), state());
@@ -113,7 +97,7 @@ class HealthReporter::Impl {
       report.network = network_;
     }
     std::erase_if(reports, [](const HealthReport& report) { return !is_valid(report); });
-    outbox_.add(reports);
+    outbox_->add(reports);
   }
 
   FileSystem& fs_;
@@ -121,13 +105,19 @@ class HealthReporter::Impl {
   const std::string title_;
   const std::string platform_;
   const std::string network_;
-  Outbox outbox_;
+  const std::shared_ptr<Outbox> outbox_;
 };
 
 HealthReporter::HealthReporter(const Context& context, const Path& folder, const HealthOptions& options,
-                               const NetworkOptions& network, std::string title) {
-  if (!options.tracker.empty())
-    impl_ = std::make_unique<Impl>(context, folder, options, network, std::move(title));
+                               const NetworkOptions& network, std::string title)
+    : HealthReporter(
+          context.fs, folder, options,
+          options.tracker.empty() ? nullptr : std::make_shared<Outbox>(context, options.tracker, network),
+          std::move(title)) {}
+
+HealthReporter::HealthReporter(FileSystem& fs, const Path& folder, const HealthOptions& options,
+                               std::shared_ptr<Outbox> outbox, std::string title) {
+  if (outbox) impl_ = std::make_unique<Impl>(fs, folder, options, std::move(outbox), std::move(title));
 }
 
 HealthReporter::~HealthReporter() = default;

@@ -5,6 +5,8 @@
 
 namespace shoal {
 
+class Outbox;
+
 struct HealthOptions {
   std::string tracker;   // its URL; while it is empty, nothing is sent and no thread runs
   std::string platform;  // such as "win64"
@@ -15,14 +17,14 @@ struct HealthOptions {
 // lost.
 class HealthReporter {
  public:
-  // The most that the destructor waits for what is still queued.
-  static constexpr std::chrono::milliseconds kLastWait{300};
-
-  // Sends nothing yet. No credential, cap or node of `network` is used. `title` names the game while the
-  // folder does not, and may be empty. `context.fs`, and what the log sink uses, must outlive the
-  // object; `context` need not. Throws `usage` for malformed options.
+  // With an Outbox of its own, so the destructor waits a moment for what is still queued. `title` names the
+  // game while the folder does not, and may be empty. `context.fs` must outlive the object; `context` need
+  // not. Throws `usage` for malformed options.
   HealthReporter(const Context& context, const Path& folder, const HealthOptions& options,
                  const NetworkOptions& network, std::string title = {});
+  // The same with a shared one, which may be null, in place of `options.tracker`. It is cheap to make.
+  HealthReporter(FileSystem& fs, const Path& folder, const HealthOptions& options,
+                 std::shared_ptr<Outbox> outbox, std::string title = {});
   ~HealthReporter();
 
   // Runs a call of engine/sync/client.h that was given `options`, and reports and passes on its result or
