@@ -41,6 +41,9 @@ class Swarm {
   virtual void keep(std::shared_ptr<Share> share) = 0;
   virtual void drop_kept() = 0;
 
+  // Replaces these three options, at once.
+  virtual void set_limits(uint64_t upload_rate, uint64_t download_rate, bool metered) = 0;
+
   virtual uint64_t download_rate() const = 0;
   // Leaves peers only what the origin does not use of `download_rate`.
   virtual void note_origin_rate(uint64_t bytes_per_second) = 0;

@@ -52,7 +52,7 @@ class Session final : public Swarm, private ConnectionHost {
       : context_(context),
         options_(std::move(options)),
         territory_(options_),
-        allowance_(context, options_.metered ? 0 : options_.upload_per_month, options_.upload_ledger) {
+        allowance_(context, options_.upload_per_month, options_.upload_ledger) {
     for (std::string& url : options_.trackers) url = to_tracker_url(url);
   }
 
@@ -96,10 +96,23 @@ class Session final : public Swarm, private ConnectionHost {
     kept_.clear();
   }
 
-  uint64_t download_rate() const override { return options_.download_rate; }
+  void set_limits(uint64_t upload_rate, uint64_t download_rate, bool metered) override {
+    const std::lock_guard lock(mutex_);
+    options_.upload_rate = upload_rate;
+    download_rate_ = options_.download_rate = download_rate;
+    metered_ = metered;
+    if (!session_) return;
+    post([this, upload_rate, download_rate] {
+      if (!timer_) return;
+      set(Pack::upload_rate_limit, to_rate(upload_rate));
+      set(Pack::download_rate_limit, to_rate(download_rate));
+    });
+  }
+
+  uint64_t download_rate() const override { return download_rate_; }
 
   void note_origin_rate(uint64_t bytes_per_second) override {
-    const uint64_t cap = options_.download_rate;
+    const uint64_t cap = download_rate_;
     if (cap == 0) return;
     const uint64_t left = std::max(cap - std::min(cap, bytes_per_second), cap / 50 + 1);
     post([this, left] {
@@ -227,10 +240,11 @@ class Session final : public Swarm, private ConnectionHost {
     lt::session_params params(std::move(settings), {});
     params.disk_io_constructor = [this](lt::io_context& network, const lt::settings_interface&,
                                         lt::counters&) {
-      return make_disk(
-          network, std::min(context_.threads, kMostDiskThreads),
-          {[this] { return being_added_; },
-           [this](uint64_t bytes) { return allowance_.take(bytes, UploadAllowance::Clock::now()); }});
+      return make_disk(network, std::min(context_.threads, kMostDiskThreads),
+                       {[this] { return being_added_; },
+                        [this](uint64_t bytes) {
+                          return !metered_ && allowance_.take(bytes, UploadAllowance::Clock::now());
+                        }});
     };
     session_ = std::make_unique<lt::session>(std::move(params));
     network_ = &session_->get_context();
@@ -266,7 +280,7 @@ class Session final : public Swarm, private ConnectionHost {
     neighbours.ignore_unchoke_slots = !withholds;
     session_->set_peer_class(lt::session::local_peer_class_id, neighbours);
     set(Pack::unchoke_slots_limit, withholds ? 0 : kInternetUploadSlots);
-    if (withholds && !options_.metered) context_.log(LogLevel::step, "uploads stopped for this month");
+    if (withholds && !metered_) context_.log(LogLevel::step, "uploads stopped for this month");
   }
 
   void read_alerts(std::string* listen_failure) {
@@ -305,7 +319,8 @@ class Session final : public Swarm, private ConnectionHost {
       utp_resumes_at_.reset();
       allow_dialling_by_utp(true);
     }
-    const bool withholds = !allowance_.allows(lt::default_block_size, UploadAllowance::Clock::now());
+    const bool withholds =
+        metered_ || !allowance_.allows(lt::default_block_size, UploadAllowance::Clock::now());
     if (withholds != withholds_) set_withholding(withholds);
     for (const auto& member : members_) member->beat(withholds_);
 
@@ -317,6 +332,8 @@ class Session final : public Swarm, private ConnectionHost {
 
   Context& context_;
   PeerOptions options_;
+  std::atomic<uint64_t> download_rate_{options_.download_rate};
+  std::atomic<bool> metered_{options_.metered};
   std::atomic<uint64_t> uploaded_{0};
 
   std::mutex mutex_;
