@@ -2,6 +2,7 @@
 
 #include "protocol/error.h"
 #include "protocol/limits.h"
+#include "protocol/release_key.h"
 
 namespace shoal {
 
@@ -40,8 +41,8 @@ ByteView BlockDecoder::decode(ByteView stored, size_t plain_size) {
 
 void check_block(const Block& block) {
   const Extent& extent = block.stored.extent;
-  if (extent.size == 0 || extent.size > block.plain_size || block.plain_size > limits::kBlockSize ||
-      extent.end() > block.stored.object.size) {
+  if (extent.size == 0 || extent.size > block.plain_size + kSealOverhead ||
+      block.plain_size > limits::kBlockSize || extent.end() > block.stored.object.size) {
     fail(ErrorCode::damaged, "the layout names a block that cannot be in object {}",
          block.stored.object.id.hex());
   }

@@ -11,6 +11,7 @@ struct Block {
   Part stored;
   uint32_t plain_size = 0;
 
+  // Only a plain release can tell.
   bool is_raw() const { return stored.extent.size == plain_size; }
 };
 

@@ -8,19 +8,16 @@
 namespace shoal {
 namespace {
 
-template <typename Message>
-void add_torrent(const std::optional<TorrentRef>& torrent, Message& message) {
-  if (!torrent) return;
-  to_wire(torrent->object, message.mutable_torrent()->mutable_object());
-  message.mutable_torrent()->set_info_hash(std::string(as_text(torrent->info_hash)));
+void add_torrent(const TorrentRef& torrent, wire::TorrentRef* message) {
+  to_wire(torrent.object, message->mutable_object());
+  message->set_info_hash(std::string(as_text(torrent.info_hash)));
 }
 
-template <typename Message>
-std::optional<TorrentRef> torrent_in(const Message& message) {
-  if (!message.has_torrent()) return std::nullopt;
-  TorrentRef torrent{from_wire(message.torrent().object())};
-  require_valid(message.torrent().info_hash().size() == sizeof(InfoHash), "layout");
-  std::memcpy(torrent.info_hash.data(), message.torrent().info_hash().data(), sizeof(InfoHash));
+std::optional<TorrentRef> torrent_in(const wire::TorrentRef& message) {
+  if (!message.has_object()) return std::nullopt;
+  TorrentRef torrent{from_wire(message.object())};
+  require_valid(message.info_hash().size() == sizeof(InfoHash), "layout");
+  std::memcpy(torrent.info_hash.data(), message.info_hash().data(), sizeof(InfoHash));
   return torrent;
 }
 
@@ -42,9 +39,11 @@ Bytes encode_layout(const Layout& layout) {
     to_wire(patch.header, reference->mutable_header());
     reference->set_header_plain_size(patch.header_plain_size);
     to_wire(patch.costs, reference->mutable_costs());
-    add_torrent(patch.torrent, *reference);
+    if (patch.torrent) add_torrent(*patch.torrent, reference->mutable_torrent());
   }
-  add_torrent(layout.torrent, message);
+  if (layout.torrent) add_torrent(*layout.torrent, message.mutable_torrent());
+  if (layout.pack_torrent) add_torrent(*layout.pack_torrent, message.mutable_pack_torrent());
+  message.set_key_ring(std::string(as_text(layout.key_ring)));
   return serialize(message);
 }
 
@@ -58,7 +57,10 @@ Layout decode_layout(ByteView object) {
                     column_length(kWhat, message.patches()) <= limits::kPatchHops,
                 kWhat);
 
-  Layout layout{.release_document = to_bytes(as_bytes(message.release())), .torrent = torrent_in(message)};
+  Layout layout{.release_document = to_bytes(as_bytes(message.release())),
+                .torrent = torrent_in(message.torrent()),
+                .key_ring = to_bytes(as_bytes(message.key_ring())),
+                .pack_torrent = torrent_in(message.pack_torrent())};
   for (const auto& listed : message.metadata_objects()) {
     const ObjectRef holder = from_wire(listed);
     for (uint64_t offset = 0; offset < holder.size; offset = layout.metadata.back().stored.extent.end()) {
@@ -76,7 +78,7 @@ Layout decode_layout(ByteView object) {
     require_valid(patch.header_plain_size() <= limits::kPatchHeaderSize, kWhat);
     layout.patches.push_back({Hash::from_raw(patch.from_release()), Hash::from_raw(patch.to_release()),
                               from_wire(patch.header()), patch.header_plain_size(), from_wire(patch.costs()),
-                              torrent_in(patch)});
+                              torrent_in(patch.torrent())});
   }
   return layout;
 }

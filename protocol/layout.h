@@ -23,6 +23,9 @@ struct Layout {
   // Each leads to this release, or to one that an earlier patch in this list starts from.
   std::vector<PatchRef> patches;
   std::optional<TorrentRef> torrent;
+  // Of a sealed release: KeyRing::wrap(), and a torrent of its packs as they are stored, which needs no key.
+  Bytes key_ring;
+  std::optional<TorrentRef> pack_torrent;
 
   size_t first_location_block() const { return metadata.size() - location_pages.size(); }
 };

@@ -14,6 +14,25 @@ std::pair<size_t, size_t> chunks_of_page(size_t page, size_t chunk_count) {
   return {page * kChunksPerLocationPage, std::min(chunk_count, (page + 1) * kChunksPerLocationPage)};
 }
 
+// Checks that the page's runs name only these.
+std::vector<Block> blocks_in(const wire::LocationPage& message) {
+  const size_t pack_count = column_length(kWhat, message.packs());
+  column_length(kWhat, message.block_packs(), message.block_offsets(), message.block_stored_sizes(),
+                message.block_plain_sizes());
+  column_length(kWhat, message.run_blocks(), message.run_offsets(), message.run_lengths(),
+                message.run_sizes());
+  std::vector<Block> blocks;
+  for (int row = 0; row < message.block_packs_size(); ++row) {
+    require_valid(message.block_packs(row) < pack_count, kWhat);
+    blocks.push_back({{from_wire(message.packs(static_cast<int>(message.block_packs(row)))),
+                       {message.block_offsets(row), message.block_stored_sizes(row)}},
+                      message.block_plain_sizes(row)});
+    check_block(blocks.back());
+  }
+  for (const uint32_t block : message.run_blocks()) require_valid(block < blocks.size(), kWhat);
+  return blocks;
+}
+
 }  // namespace
 
 uint32_t BlockTable::add(const Block& block) {
@@ -47,14 +66,15 @@ Bytes encode_location_page(size_t page, std::span<const Chunk> chunks, std::span
   while (chunk < end) {
     const Location start = locations[chunk];
     uint32_t length = 0;
-    for (uint32_t offset = start.offset;
-         chunk < end && locations[chunk].block == start.block && locations[chunk].offset == offset;
+    uint32_t offset = start.offset;
+    for (; chunk < end && locations[chunk].block == start.block && locations[chunk].offset == offset;
          ++length) {
       offset += chunks[chunk++].size;
     }
     message.add_run_blocks(row_of(start.block));
     message.add_run_offsets(start.offset);
     message.add_run_lengths(length);
+    message.add_run_sizes(offset - start.offset);
   }
   return serialize(message);
 }
@@ -62,25 +82,13 @@ Bytes encode_location_page(size_t page, std::span<const Chunk> chunks, std::span
 void decode_location_page(ByteView bytes, size_t page, std::span<const Chunk> chunks, BlockTable& blocks,
                           std::span<Location> locations) {
   const auto message = parse_message<wire::LocationPage>(bytes, kWhat);
-  const size_t pack_count = column_length(kWhat, message.packs());
-  column_length(kWhat, message.block_packs(), message.block_offsets(), message.block_stored_sizes(),
-                message.block_plain_sizes());
-  column_length(kWhat, message.run_blocks(), message.run_offsets(), message.run_lengths());
-
   std::vector<uint32_t> numbers;
-  for (int row = 0; row < message.block_packs_size(); ++row) {
-    require_valid(message.block_packs(row) < pack_count, kWhat);
-    const Block block{{from_wire(message.packs(static_cast<int>(message.block_packs(row)))),
-                       {message.block_offsets(row), message.block_stored_sizes(row)}},
-                      message.block_plain_sizes(row)};
-    check_block(block);
-    numbers.push_back(blocks.add(block));
-  }
+  for (const Block& block : blocks_in(message)) numbers.push_back(blocks.add(block));
 
   const auto [first, end] = chunks_of_page(page, chunks.size());
   size_t chunk = first;
   for (int row = 0; row < message.run_blocks_size(); ++row) {
-    require_valid(message.run_blocks(row) < numbers.size() && message.run_lengths(row) <= end - chunk, kWhat);
+    require_valid(message.run_lengths(row) <= end - chunk, kWhat);
     Location location{numbers[message.run_blocks(row)], message.run_offsets(row)};
     for (const size_t run_end = chunk + message.run_lengths(row); chunk < run_end; ++chunk) {
       require_valid(uint64_t{location.offset} + chunks[chunk].size <= blocks[location.block].plain_size,
@@ -90,6 +98,17 @@ void decode_location_page(ByteView bytes, size_t page, std::span<const Chunk> ch
     }
   }
   require_valid(chunk == end, kWhat);
+}
+
+std::vector<BlockRun> decode_block_runs(ByteView page) {
+  const auto message = parse_message<wire::LocationPage>(page, kWhat);
+  const std::vector<Block> blocks = blocks_in(message);
+  std::vector<BlockRun> runs;
+  for (int row = 0; row < message.run_blocks_size(); ++row) {
+    runs.push_back({blocks[message.run_blocks(row)], {message.run_offsets(row), message.run_sizes(row)}});
+    require_valid(runs.back().plain.end() <= runs.back().block.plain_size, kWhat);
+  }
+  return runs;
 }
 
 }  // namespace shoal

@@ -40,4 +40,13 @@ Bytes encode_location_page(size_t page, std::span<const Chunk> chunks, std::span
 void decode_location_page(ByteView bytes, size_t page, std::span<const Chunk> chunks, BlockTable& blocks,
                           std::span<Location> locations);
 
+// Consecutive chunks of a release within one block.
+struct BlockRun {
+  Block block;
+  Extent plain;
+};
+
+// What a page says to whoever lacks the chunk list. Throws `damaged`.
+std::vector<BlockRun> decode_block_runs(ByteView page);
+
 }  // namespace shoal

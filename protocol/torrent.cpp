@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 #include <unordered_map>
 
 #include "protocol/layout.pb.h"
 #include "protocol/names.h"
+#include "protocol/seal.h"
 #include "protocol/wire.h"
 
 namespace shoal {
@@ -27,7 +29,7 @@ std::string info_dictionary(const Torrent& torrent) {
          bencoded(joined(torrent.piece_hashes)) + "e";
 }
 
-// Adds chunks to pieces, a group at a time.
+// Adds chunks to pieces, a batch at a time.
 class PieceFiller {
  public:
   explicit PieceFiller(Torrent& torrent) : torrent_(torrent) {}
@@ -43,17 +45,32 @@ class PieceFiller {
     torrent_.size = uint64_t{torrent_.piece_count() - 1} * kPieceSize + filled_;
   }
 
+  void end_piece() { filled_ = kPieceSize; }
+
  private:
   Torrent& torrent_;
   uint64_t filled_ = 0;
 };
 
-Torrent decode_patch_pieces(const wire::Torrent& message) {
+Torrent lay_out_objects(std::vector<ObjectRef> objects, bool aligned) {
+  Torrent torrent{.objects = std::move(objects), .aligned = aligned};
+  PieceFiller filler(torrent);
+  for (const Part& part : slice_parts(torrent)) {
+    filler.add(std::array{static_cast<uint32_t>(torrent.slices.size())}, part.extent.size);
+    if (aligned) filler.end_piece();
+    torrent.slices.push_back({{}, static_cast<uint32_t>(part.extent.size)});
+  }
+  if (aligned) torrent.size = uint64_t{torrent.piece_count()} * kPieceSize;
+  return torrent;
+}
+
+Torrent decode_slices(const wire::Torrent& message) {
   std::vector<ObjectRef> objects;
   uint64_t size = 0;
   for (const auto& object : message.objects()) size += objects.emplace_back(from_wire(object)).size;
-  require_valid(size == message.size(), kWhat);
-  Torrent torrent = lay_out_patch(std::move(objects));
+  require_valid(size <= message.size(), kWhat);
+  Torrent torrent = lay_out_objects(std::move(objects), message.aligned());
+  require_valid(torrent.size == message.size(), kWhat);
   require_valid(column_length(kWhat, message.slice_ids()) == torrent.slices.size(), kWhat);
   auto slice = torrent.slices.begin();
   for (const std::string& id : message.slice_ids()) slice++->id = Hash::from_raw(id);
@@ -61,7 +78,7 @@ Torrent decode_patch_pieces(const wire::Torrent& message) {
 }
 
 Torrent decode_release_pieces(const wire::Torrent& message) {
-  Torrent torrent{.size = message.size()};
+  Torrent torrent{.size = message.size(), .sealed = message.sealed()};
   column_length(kWhat, message.run_starts(), message.run_lengths());
   for (int row = 0; row < message.run_starts_size(); ++row) {
     const uint32_t first = message.run_starts(row);
@@ -91,7 +108,7 @@ uint32_t Torrent::size_of(uint32_t piece) const {
 }
 
 Torrent lay_out_release(std::span<const Chunk> chunks, std::span<const Block> blocks,
-                        std::span<const Location> locations) {
+                        std::span<const Location> locations, std::span<const uint32_t> groups) {
   std::unordered_map<Hash, uint32_t> pack_ranks;
   std::vector<uint64_t> block_ranks(blocks.size());
   for (const Location& location : locations) {
@@ -100,7 +117,10 @@ Torrent lay_out_release(std::span<const Chunk> chunks, std::span<const Block> bl
     block_ranks[location.block] = pack * limits::kObjectSize + stored.extent.offset;
   }
   const auto block_of = [&](uint32_t chunk) { return block_ranks[locations[chunk].block]; };
-  const auto place_of = [&](uint32_t chunk) { return std::pair(block_of(chunk), locations[chunk].offset); };
+  const auto group_of = [&](uint32_t chunk) { return groups.empty() ? 0 : groups[locations[chunk].block]; };
+  const auto place_of = [&](uint32_t chunk) {
+    return std::tuple(group_of(chunk), block_of(chunk), locations[chunk].offset);
+  };
   std::vector<uint32_t> order(chunks.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, place_of);
@@ -114,15 +134,17 @@ Torrent lay_out_release(std::span<const Chunk> chunks, std::span<const Block> bl
     uint64_t size = 0;
     while (end < order.size() && block_of(order[end]) == block_of(order[first]))
       size += chunks[order[end++]].size;
+    if (first > 0 && group_of(order[first]) != group_of(order[first - 1])) filler.end_piece();
     filler.add(std::span(order).subspan(first, end - first), size);
   }
   return torrent;
 }
 
-std::vector<Part> slice_parts(std::span<const ObjectRef> objects) {
+std::vector<Part> slice_parts(const Torrent& torrent) {
   std::vector<Part> parts;
   uint64_t streamed = 0;
-  for (const ObjectRef& object : objects) {
+  for (const ObjectRef& object : torrent.objects) {
+    if (torrent.aligned) streamed = 0;
     for (uint64_t offset = 0; offset < object.size; offset = parts.back().extent.end()) {
       parts.push_back({object, {offset, std::min(object.size - offset, kPieceSize - streamed % kPieceSize)}});
       streamed += parts.back().extent.size;
@@ -132,19 +154,27 @@ std::vector<Part> slice_parts(std::span<const ObjectRef> objects) {
 }
 
 Torrent lay_out_patch(std::vector<ObjectRef> objects) {
-  Torrent torrent{.objects = std::move(objects)};
-  PieceFiller filler(torrent);
-  for (const Part& part : slice_parts(torrent.objects)) {
-    filler.add(std::array{static_cast<uint32_t>(torrent.slices.size())}, part.extent.size);
-    torrent.slices.push_back({{}, static_cast<uint32_t>(part.extent.size)});
-  }
-  return torrent;
+  return lay_out_objects(std::move(objects), false);
+}
+
+Torrent lay_out_packs(std::vector<ObjectRef> packs) {
+  return lay_out_objects(std::move(packs), true);
+}
+
+void toggle_piece(const Torrent& torrent, std::span<const Chunk> chunks, uint32_t piece, MutableBytes bytes) {
+  if (!torrent.sealed) return;
+  if (!torrent.key) fail(ErrorCode::waiting, "torrent {} needs its release's key", torrent.name);
+  std::vector<Chunk> records;
+  for (const uint32_t chunk : torrent.chunks_of(piece)) records.push_back(chunks[chunk]);
+  toggle_piece(*torrent.key, as_bytes(records), bytes);
 }
 
 Bytes encode_torrent(const Torrent& torrent) {
   wire::Torrent message;
   message.set_name(torrent.name);
   message.set_size(torrent.size);
+  message.set_aligned(torrent.aligned);
+  message.set_sealed(torrent.sealed);
   message.set_piece_hashes(joined(torrent.piece_hashes));
   for (const ObjectRef& object : torrent.objects) to_wire(object, message.add_objects());
   for (const Chunk& slice : torrent.slices) message.add_slice_ids(slice.id.raw());
@@ -167,7 +197,7 @@ Torrent decode_torrent(ByteView object) {
   require_valid(is_channel_name(message.name()) && count > 0 && count <= limits::kPieces &&
                     hashes.size() % sizeof(Sha1) == 0 && (message.size() - 1) / kPieceSize == count - 1,
                 kWhat);
-  Torrent torrent = message.objects().empty() ? decode_release_pieces(message) : decode_patch_pieces(message);
+  Torrent torrent = message.objects().empty() ? decode_release_pieces(message) : decode_slices(message);
   require_valid(torrent.piece_count() == count, kWhat);
   torrent.name = message.name();
   torrent.piece_hashes.resize(count);

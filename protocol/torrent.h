@@ -1,8 +1,9 @@
-// A release or a patch as a BitTorrent v1 torrent of one file. Each piece is whole chunks and then zeros, so
-// SHA-256 ids check it, and the SHA-1 hashes are only for stock clients. All functions are pure.
+// A release, its packs or a patch as a BitTorrent v1 torrent of one file. Each piece is whole chunks and then
+// zeros, so SHA-256 ids check it, and the SHA-1 hashes are only for stock clients. All functions are pure.
 #pragma once
 
 #include "protocol/locations.h"
+#include "protocol/release_key.h"
 
 namespace shoal {
 
@@ -26,20 +27,30 @@ struct Torrent {
   // A patch's stream is its objects end to end, and its chunks are slices of them.
   std::vector<ObjectRef> objects;
   std::vector<Chunk> slices;
+  bool aligned = false;  // each object starts a piece, so its hashes are the same in every such torrent
+
+  bool sealed = false;            // each piece travels encrypted
+  std::optional<ReleaseKey> key;  // for that; never encoded
 
   uint32_t piece_count() const { return static_cast<uint32_t>(piece_ends.size()); }
   std::span<const uint32_t> chunks_of(uint32_t piece) const;
   uint32_t size_of(uint32_t piece) const;
 };
 
-// Both leave the hashes and the name to the caller. A release's pieces hold each distinct chunk once, in
-// pack order, and never part a block. The slices of a patch have no ids yet.
+// These leave the hashes and the name to the caller, and slices have no ids yet. A release's pieces hold each
+// distinct chunk once, in pack order, and never part a block or join blocks of two groups. `groups` has one
+// for each block, or is empty if there is but one.
 Torrent lay_out_release(std::span<const Chunk> chunks, std::span<const Block> blocks,
-                        std::span<const Location> locations);
+                        std::span<const Location> locations, std::span<const uint32_t> groups = {});
 Torrent lay_out_patch(std::vector<ObjectRef> objects);
+Torrent lay_out_packs(std::vector<ObjectRef> packs);
 
-// Where each slice of a patch's torrent lies.
-std::vector<Part> slice_parts(std::span<const ObjectRef> objects);
+// Where each slice lies.
+std::vector<Part> slice_parts(const Torrent& torrent);
+
+// Turns a sealed torrent's piece from what its chunks hold into what travels, or back. `chunks` is the
+// release's list. Throws `waiting` if the torrent has no key.
+void toggle_piece(const Torrent& torrent, std::span<const Chunk> chunks, uint32_t piece, MutableBytes bytes);
 
 Bytes encode_torrent(const Torrent& torrent);
 // Throws `damaged`.

@@ -17,8 +17,12 @@ void to_wire(const ObjectRef& object, wire::ObjectRef* message) {
 Offer from_wire(const wire::Offer& offer) {
   require_valid(is_label(offer.version()) && offer.requirements().size() <= limits::kRequirementsSize,
                 "offer");
-  return {offer.version(), Hash::from_raw(offer.release()), from_wire(offer.layout()),
-          offer.channel(), offer.first_sequence(),          offer.requirements()};
+  Offer read{offer.version(), Hash::from_raw(offer.release()), from_wire(offer.layout()),
+             offer.channel(), offer.first_sequence(),          offer.requirements()};
+  if (!offer.salt().empty()) read.seal = Seal{Hash::from_raw(offer.salt()), offer.key_id()};
+  if (!offer.key().empty()) read.key = ReleaseKey{Hash::from_raw(offer.key())};
+  require_valid(!read.key || (read.seal && read.key->id() == read.seal->key_id), "offer");
+  return read;
 }
 
 void to_wire(const Offer& offer, wire::Offer* message) {
@@ -28,6 +32,10 @@ void to_wire(const Offer& offer, wire::Offer* message) {
   message->set_requirements(offer.requirements);
   message->set_release(offer.release.raw());
   to_wire(offer.layout, message->mutable_layout());
+  if (!offer.seal) return;
+  message->set_salt(offer.seal->salt.raw());
+  message->set_key_id(offer.seal->key_id);
+  if (offer.key) message->set_key(offer.key->value.raw());
 }
 
 }  // namespace shoal

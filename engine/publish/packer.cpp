@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/publish/object_filler.h"
+#include "protocol/seal_text.h"
 
 namespace shoal {
 namespace {
@@ -61,8 +62,10 @@ class PackWriter {
 // Gathers new chunks into blocks in release order, and compresses each on the thread that filled it.
 class BlockMaker {
  public:
-  BlockMaker(unsigned threads, Effort effort, RepositoryWriter& writer, Catalogue& catalogue)
+  BlockMaker(unsigned threads, Effort effort, RepositoryWriter& writer, Catalogue& catalogue,
+             const KeyRing& keys)
       : effort_(effort),
+        keys_(keys),
         catalogue_(catalogue),
         first_block_(catalogue.blocks.size()),
         packs_(writer),
@@ -87,9 +90,11 @@ class BlockMaker {
     Worker& own = workers_[worker];
     try {
       for (auto& [number, plain] : own.full) {
-        packs_.add(number, own.encoder.encode(plain, effort_));
-        plain.resize(kPieceSize);
-        own.piece_hashes.emplace(static_cast<uint32_t>(first_block_ + number), sha1(plain));
+        packs_.add(number, keys_.seal(own.encoder.encode(plain, effort_), own.sealed));
+        if (!keys_.own()) {
+          plain.resize(kPieceSize);
+          own.piece_hashes.emplace(static_cast<uint32_t>(first_block_ + number), sha1(plain));
+        }
         plain.clear();
         own.spare.push_back(std::move(plain));
       }
@@ -112,6 +117,7 @@ class BlockMaker {
  private:
   struct Worker {
     BlockEncoder encoder;
+    Bytes sealed;
     std::vector<std::pair<size_t, Bytes>> full;
     std::vector<Bytes> spare;
     std::unordered_map<uint32_t, Sha1> piece_hashes;
@@ -126,6 +132,7 @@ class BlockMaker {
   }
 
   Effort effort_;
+  const KeyRing& keys_;
   Catalogue& catalogue_;
   size_t first_block_;
   PackWriter packs_;
@@ -183,12 +190,13 @@ bool holds_private_key(ByteView file, const PublicKey& key) {
 }  // namespace
 
 Manifest pack_build(Context& context, const BuildTree& tree, const PublicKey& key, Effort effort,
-                    RepositoryWriter* writer, Catalogue& catalogue) {
+                    RepositoryWriter* writer, Catalogue& catalogue, const KeyRing& keys) {
   Manifest manifest{.entries = tree.entries};
   const ScanOrder order(tree);
   uint32_t group = 0;
-  const auto blocks =
-      writer == nullptr ? nullptr : std::make_unique<BlockMaker>(context.threads, effort, *writer, catalogue);
+  const auto blocks = writer == nullptr
+                          ? nullptr
+                          : std::make_unique<BlockMaker>(context.threads, effort, *writer, catalogue, keys);
 
   ScanHandlers handlers;
   handlers.in_order = [&](std::span<const ScannedChunk> batch, unsigned worker) {
@@ -196,6 +204,12 @@ Manifest pack_build(Context& context, const BuildTree& tree, const PublicKey& ke
       if (scanned.offset == 0 && holds_private_key(scanned.bytes, key)) {
         fail(ErrorCode::usage,
              "{} is the signing key, which players must never get; move it out of the build",
+             to_utf8(order.files[scanned.file].path));
+      }
+      if (scanned.offset == 0 && scanned.bytes.size() <= kLargestKeyFile &&
+          mentions_secret(as_text(scanned.bytes))) {
+        fail(ErrorCode::usage,
+             "{} holds a studio's secret, which players must never get; move it out of the build",
              to_utf8(order.files[scanned.file].path));
       }
       if (manifest.chunks.size() == limits::kChunks)

@@ -8,9 +8,9 @@
 namespace shoal {
 
 // Hashes every file. With a `writer`, also stores the chunks that `catalogue` lacks, and adds them to it.
-// Throws `usage` for a file that cannot be read, that changes, or that holds the private half of `key`;
-// the catalogue is then of no use.
+// Throws `usage` for a file that cannot be read, that changes, or that holds the private half of `key` or a
+// studio's secret; the catalogue is then of no use.
 Manifest pack_build(Context& context, const BuildTree& tree, const PublicKey& key, Effort effort,
-                    RepositoryWriter* writer, Catalogue& catalogue);
+                    RepositoryWriter* writer, Catalogue& catalogue, const KeyRing& keys = {});
 
 }  // namespace shoal

@@ -1,6 +1,5 @@
 #include "engine/repository/release_objects.h"
 
-#include <numeric>
 #include <unordered_set>
 
 #include "engine/repository/objects.h"
@@ -26,18 +25,16 @@ std::vector<ObjectRef> ReleaseObjects::all() const {
 }
 
 ReleaseObjects list_release_objects(Context& context, Source& source, const Offer& offer) {
-  StoredRelease stored(context, source, offer);
-  const Layout& layout = stored.remote.layout();
+  RemoteRelease remote(context, source, offer);
+  const Layout& layout = remote.layout();
   ReleaseObjects objects{.metadata = {offer.layout}};
   for (const Block& block : layout.metadata) objects.metadata.push_back(block.stored.object);
-  if (layout.torrent) objects.metadata.push_back(layout.torrent->object);
+  for (const auto& torrent : {layout.torrent, layout.pack_torrent}) {
+    if (torrent) objects.metadata.push_back(torrent->object);
+  }
   drop_repeats(objects.metadata);
 
-  const std::vector<Chunk>& chunks = stored.release.manifest.chunks;
-  std::vector<uint32_t> positions(chunks.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  for (const Part& part : stored.remote.plan_download(chunks, positions).parts)
-    objects.packs.push_back(part.object);
+  for (const BlockRun& run : remote.block_runs()) objects.packs.push_back(run.block.stored.object);
   drop_repeats(objects.packs);
 
   for (const PatchRef& patch : layout.patches) {

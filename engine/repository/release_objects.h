@@ -7,7 +7,7 @@
 namespace shoal {
 
 struct ReleaseObjects {
-  std::vector<ObjectRef> metadata;  // the layout, the manifest's pages and the torrent
+  std::vector<ObjectRef> metadata;  // the layout, the manifest's pages and the torrents
   std::vector<ObjectRef> packs;
   // For each patch, the nearest first: its header, costs, torrent and segments.
   std::vector<std::vector<ObjectRef>> patches;
@@ -16,7 +16,7 @@ struct ReleaseObjects {
   std::vector<ObjectRef> all() const;
 };
 
-// Reads the release's metadata and its patches' torrents from `source`, and throws as it does.
+// Reads the layout and its patches' torrents from `source`, and throws as it does. Needs no key.
 ReleaseObjects list_release_objects(Context& context, Source& source, const Offer& offer);
 
 }  // namespace shoal

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <mutex>
+#include <numeric>
 
 #include "engine/repository/objects.h"
 #include "protocol/limits.h"
@@ -16,39 +17,62 @@ void require_consistent(bool holds) {
 
 }  // namespace
 
+std::optional<ReleaseKey> find_key(const Context& context, const Offer& offer) {
+  if (!offer.seal || offer.key || !context.held_keys) return offer.key;
+  return context.held_keys->find(*offer.seal);
+}
+
 RemoteRelease::RemoteRelease(Context& context, Source& source, const Offer& offer)
     : context_(context),
       source_(source),
-      release_id_(offer.release),
+      offer_(offer),
       layout_(decode_layout(fetch_object(source, offer.layout))),
       metadata_offsets_{0} {
   for (const Block& block : layout_.metadata)
     metadata_offsets_.push_back(metadata_offsets_.back() + block.plain_size);
   located_pages_.resize(layout_.location_pages.size());
+  if (const auto key = find_key(context, offer)) keys_ = KeyRing(*key, layout_.key_ring);
+}
+
+const KeyRing& RemoteRelease::keys() const {
+  if (is_locked()) {
+    fail(ErrorCode::waiting,
+         "version {} is sealed and still locked; wait for its launch, or give its key (a studio gives "
+         "--secret)",
+         offer_.version);
+  }
+  return keys_;
+}
+
+Release RemoteRelease::header() const {
+  Bytes opened;
+  return open_release(keys().open(layout_.release_document, opened), offer_.release);
 }
 
 void RemoteRelease::read_metadata(std::span<const size_t> blocks,
                                   const std::function<void(size_t, ByteView)>& accept) {
-  std::vector<BlockDecoder> decoders(context_.threads);
+  std::vector<BlockReader> readers(context_.threads);
   std::vector<Part> parts;
   std::vector<size_t> indexes;
   for (size_t i = 0; i < blocks.size(); ++i) {
     const auto& [stored, plain_size] = layout_.metadata[blocks[i]];
     if (const auto held = whole_objects_.find(stored.object.id); held != whole_objects_.end()) {
       require_consistent(stored.extent.end() <= held->second.size());
-      accept(i, decoders[0].decode(ByteView(held->second).subspan(stored.extent.offset, stored.extent.size),
-                                   plain_size));
+      accept(i,
+             readers[0].read(keys_, ByteView(held->second).subspan(stored.extent.offset, stored.extent.size),
+                             plain_size));
     } else {
       parts.push_back(stored);
       indexes.push_back(i);
     }
   }
-  source_.read_parts(parts,
-                     [&](size_t part, ByteView bytes, unsigned worker) {
-                       accept(indexes[part], decoders[worker].decode(
-                                                 bytes, layout_.metadata[blocks[indexes[part]]].plain_size));
-                     },
-                     {});
+  source_.read_parts(
+      parts,
+      [&](size_t part, ByteView bytes, unsigned worker) {
+        accept(indexes[part],
+               readers[worker].read(keys_, bytes, layout_.metadata[blocks[indexes[part]]].plain_size));
+      },
+      {});
 }
 
 Bytes RemoteRelease::read_level(std::span<const Chunk> pages, uint64_t offset, const PageMap& known,
@@ -153,17 +177,35 @@ void RemoteRelease::locate(std::span<const Chunk> chunks, std::span<const uint32
   locations_.resize(chunks.size());
   std::vector<bool> needed(located_pages_.size());
   for (const uint32_t position : positions) needed[position / kChunksPerLocationPage] = true;
-  std::vector<size_t> blocks;
+  std::vector<size_t> pages;
   for (size_t page = 0; page < needed.size(); ++page) {
-    if (needed[page] && !located_pages_[page]) blocks.push_back(layout_.first_location_block() + page);
+    if (needed[page] && !located_pages_[page]) pages.push_back(page);
   }
-  std::mutex mutex;
-  read_metadata(blocks, [&](size_t index, ByteView plain) {
-    const size_t page = blocks[index] - layout_.first_location_block();
-    check_hash(plain, layout_.location_pages[page]);
-    const std::lock_guard lock(mutex);
+  read_location_pages(pages, [&](size_t page, ByteView plain) {
     decode_location_page(plain, page, chunks, blocks_, locations_);
     located_pages_[page] = true;
+  });
+}
+
+std::vector<BlockRun> RemoteRelease::block_runs() {
+  std::vector<size_t> pages(layout_.location_pages.size());
+  std::iota(pages.begin(), pages.end(), 0);
+  std::vector<std::vector<BlockRun>> by_page(pages.size());
+  read_location_pages(pages, [&](size_t page, ByteView plain) { by_page[page] = decode_block_runs(plain); });
+  std::vector<BlockRun> runs;
+  for (const std::vector<BlockRun>& more : by_page) runs.insert(runs.end(), more.begin(), more.end());
+  return runs;
+}
+
+void RemoteRelease::read_location_pages(std::span<const size_t> pages,
+                                        const std::function<void(size_t, ByteView)>& accept) {
+  std::vector<size_t> blocks;
+  for (const size_t page : pages) blocks.push_back(layout_.first_location_block() + page);
+  std::mutex mutex;
+  read_metadata(blocks, [&](size_t index, ByteView plain) {
+    check_hash(plain, layout_.location_pages[pages[index]]);
+    const std::lock_guard lock(mutex);
+    accept(pages[index], plain);
   });
 }
 
@@ -181,7 +223,7 @@ DownloadPlan RemoteRelease::plan_download(std::span<const Chunk> chunks,
     const Block& block = blocks_[locations_[item.chunks.front()].block];
     Part& part = plan.parts.emplace_back(block.stored);
     item.plain_size = block.plain_size;
-    if (block.is_raw()) {
+    if (!offer_.seal && block.is_raw()) {
       uint32_t end = 0;
       item.plain_offset = block.plain_size;
       for (const uint32_t position : item.chunks) {
@@ -199,12 +241,12 @@ DownloadPlan RemoteRelease::plan_download(std::span<const Chunk> chunks,
 void RemoteRelease::download(const DownloadPlan& plan, std::span<const Chunk> chunks,
                              const std::function<void(std::span<const FetchedChunk>)>& use,
                              const PartOptions& options) {
-  std::vector<BlockDecoder> decoders(context_.threads);
+  std::vector<BlockReader> readers(context_.threads);
   const auto accept = [&](size_t index, ByteView stored, unsigned worker) {
     const DownloadPlan::Item& item = plan.items[index];
     ByteView plain;
-    if (const auto error = catch_error(ErrorCode::damaged,
-                                       [&] { plain = decoders[worker].decode(stored, item.plain_size); })) {
+    if (const auto error = catch_error(
+            ErrorCode::damaged, [&] { plain = readers[worker].read(keys_, stored, item.plain_size); })) {
       fail(ErrorCode::damaged, "wrong bytes: expected={} actual={} ({})",
            chunks[item.chunks.front()].id.hex(), sha256(stored).hex(), error->what());
     }

@@ -8,6 +8,7 @@
 #include "protocol/locations.h"
 #include "protocol/offer.h"
 #include "protocol/release.h"
+#include "protocol/seal.h"
 
 namespace shoal {
 
@@ -28,16 +29,38 @@ struct FetchedChunk {
   ByteView bytes;  // checked, and lent for the call
 };
 
+// Turns a stored block into its plain bytes, as BlockDecoder does. One for each thread.
+class BlockReader {
+ public:
+  ByteView read(const KeyRing& keys, ByteView stored, size_t plain_size) {
+    return decoder_.decode(keys.open(stored, opened_), plain_size);
+  }
+
+ private:
+  BlockDecoder decoder_;
+  Bytes opened_;
+};
+
+// The offer's own key, or the one that the context holds for it.
+std::optional<ReleaseKey> find_key(const Context& context, const Offer& offer);
+
 // One thread at a time. Calls throw as Source does, or `damaged` if the signed data contradicts itself;
-// they may be repeated after a failure. `context` and `source` must outlive it.
+// they may be repeated after a failure. `context` and `source` must outlive it. A sealed release is opened
+// with the offer's key or one that the context holds; without it, calls that need it throw `waiting`.
 class RemoteRelease {
  public:
   // Fetches the layout's root.
   RemoteRelease(Context& context, Source& source, const Offer& offer);
 
   const Layout& layout() const { return layout_; }
+  const Offer& offer() const { return offer_; }
+  bool is_locked() const { return offer_.seal && !keys_.own(); }
+  const KeyRing& keys() const;
   // The release without its manifest.
-  Release header() const { return open_release(layout_.release_document, release_id_); }
+  Release header() const;
+
+  // Where all of the release's chunks lie. Needs no key.
+  std::vector<BlockRun> block_runs();
 
   // The whole release. Pages that it shares with `similar` ones are not fetched.
   Release fetch(std::span<const Release* const> similar = {});
@@ -63,6 +86,8 @@ class RemoteRelease {
 
   void read_metadata(std::span<const size_t> blocks,
                      const std::function<void(size_t index, ByteView plain)>& accept);
+  void read_location_pages(std::span<const size_t> pages,
+                           const std::function<void(size_t page, ByteView plain)>& accept);
   Bytes read_level(std::span<const Chunk> pages, uint64_t offset, const PageMap& known, ByteView draft);
   Bytes read_stream(const PageRoot& root, uint64_t offset, uint64_t max_size,
                     std::span<const ByteView> similar, ByteView draft);
@@ -70,8 +95,9 @@ class RemoteRelease {
 
   Context& context_;
   Source& source_;
-  Hash release_id_;
+  Offer offer_;
   Layout layout_;
+  KeyRing keys_;
   std::vector<uint64_t> metadata_offsets_;  // of each block's plain bytes, and then their total
   std::unordered_map<Hash, Bytes> whole_objects_;
   BlockTable blocks_;

@@ -47,7 +47,7 @@ PatchSpool::PatchSpool(FileSystem& fs, Path path, const Torrent& torrent, std::s
     : fs_(fs),
       path_(std::move(path)),
       torrent_(torrent),
-      parts_(slice_parts(torrent.objects)),
+      parts_(slice_parts(torrent)),
       shelf_(std::make_shared<SpoolShelf>(torrent, fs.open(path_, OpenMode::create, Permissions::plain))),
       slices_(torrent.slices.size(), Holding::absent),
       segments_of_slice_(slices_.size()) {

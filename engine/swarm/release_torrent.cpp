@@ -10,11 +10,21 @@ std::optional<Torrent> fetch_torrent(Source& source, const std::optional<Torrent
   return decode_torrent(fetch_object(source, torrent->object));
 }
 
+std::optional<Torrent> fetch_release_torrent(Source& source, const RemoteRelease& release) {
+  std::optional<Torrent> torrent = fetch_torrent(source, release.layout().torrent);
+  if (torrent) torrent->key = release.keys().own();
+  return torrent;
+}
+
 std::optional<Torrent> fetch_and_keep_torrent(FileSystem& fs, const InstallPaths& paths, Source& source,
-                                              const Offer& offer, const Layout& layout) {
-  if (auto kept = read_kept_torrent(fs, paths, offer)) return kept;
-  std::optional<Torrent> torrent = fetch_torrent(source, layout.torrent);
-  if (torrent) catch_error(ErrorCode::disk, [&] { keep_torrent(fs, paths, offer, *torrent); });
+                                              const RemoteRelease& release) {
+  std::optional<Torrent> torrent = read_kept_torrent(fs, paths, release.offer());
+  if (torrent) {
+    torrent->key = release.keys().own();
+    return torrent;
+  }
+  torrent = fetch_release_torrent(source, release);
+  if (torrent) catch_error(ErrorCode::disk, [&] { keep_torrent(fs, paths, release.offer(), *torrent); });
   return torrent;
 }
 

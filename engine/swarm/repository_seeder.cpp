@@ -12,18 +12,19 @@ namespace {
 // Older patches have few takers, and each torrent costs announcements.
 constexpr size_t kMostPatches = 4;
 
-// Chunks in the blocks of packs. A patch's slices count as raw blocks of one chunk.
+// Chunks in the blocks of packs. A torrent's slices count as raw blocks of one chunk.
 class PackShelf final : public Shelf {
  public:
   PackShelf(OpenObject open, std::vector<Chunk> chunks, std::vector<Block> blocks,
-            std::vector<Location> locations)
+            std::vector<Location> locations, KeyRing keys = {})
       : Shelf(std::move(chunks)),
         open_(std::move(open)),
         blocks_(std::move(blocks)),
-        locations_(std::move(locations)) {}
+        locations_(std::move(locations)),
+        keys_(std::move(keys)) {}
 
   void read(std::span<const uint32_t> wanted, MutableBytes to) const override {
-    thread_local BlockDecoder decoder;
+    thread_local BlockReader reader;
     thread_local Bytes stored;
     ByteView plain;
     std::optional<uint32_t> decoded;
@@ -35,7 +36,7 @@ class PackShelf final : public Shelf {
           const std::shared_ptr<File> file = open_(block.stored.object);
           stored.resize(block.stored.extent.size);
           if (!file || file->read(block.stored.extent.offset, stored) != stored.size()) return;
-          plain = decoder.decode(stored, block.plain_size);
+          plain = reader.read(keys_, stored, block.plain_size);
         } catch (const Error&) {
           return;
         }
@@ -64,27 +65,27 @@ class PackShelf final : public Shelf {
   const OpenObject open_;
   const std::vector<Block> blocks_;
   const std::vector<Location> locations_;
+  const KeyRing keys_;
 };
 
-std::shared_ptr<PackShelf> shelf_of_release(const OpenObject& open, StoredRelease& stored) {
-  const std::vector<Chunk>& chunks = stored.release.manifest.chunks;
+std::shared_ptr<PackShelf> shelf_of_release(const OpenObject& open, RemoteRelease& remote,
+                                            const std::vector<Chunk>& chunks) {
   std::vector<uint32_t> positions(chunks.size());
   std::iota(positions.begin(), positions.end(), 0);
-  stored.remote.locate(chunks, positions);
+  remote.locate(chunks, positions);
   std::vector<Block> blocks;
   std::vector<Location> locations;
-  blocks.reserve(stored.remote.blocks().size());
+  blocks.reserve(remote.blocks().size());
   locations.reserve(positions.size());
-  for (uint32_t block = 0; block < stored.remote.blocks().size(); ++block)
-    blocks.push_back(stored.remote.blocks()[block]);
-  for (const uint32_t position : positions) locations.push_back(stored.remote.location(position));
-  return std::make_shared<PackShelf>(open, chunks, std::move(blocks), std::move(locations));
+  for (uint32_t block = 0; block < remote.blocks().size(); ++block) blocks.push_back(remote.blocks()[block]);
+  for (const uint32_t position : positions) locations.push_back(remote.location(position));
+  return std::make_shared<PackShelf>(open, chunks, std::move(blocks), std::move(locations), remote.keys());
 }
 
-std::shared_ptr<PackShelf> shelf_of_patch(const OpenObject& open, const Torrent& torrent) {
+std::shared_ptr<PackShelf> shelf_of_slices(const OpenObject& open, const Torrent& torrent) {
   std::vector<Block> blocks;
   std::vector<Location> locations;
-  for (const Part& part : slice_parts(torrent.objects)) {
+  for (const Part& part : slice_parts(torrent)) {
     locations.push_back({static_cast<uint32_t>(blocks.size()), 0});
     blocks.push_back({part, static_cast<uint32_t>(part.extent.size)});
   }
@@ -125,19 +126,23 @@ RepositorySeeder::~RepositorySeeder() = default;
 
 RepositorySeeder::Seeded RepositorySeeder::load(Source& source, const Offer& offer, const Channel& channel) {
   Seeded seeded{offer, channel.trackers};
-  StoredRelease stored(context_, source, offer);
-  const Layout& layout = stored.remote.layout();
-  if (auto torrent = fetch_torrent(source, layout.torrent)) {
-    check_torrent_fits(*torrent, stored.release.manifest.chunks);
+  RemoteRelease remote(context_, source, offer);
+  const Layout& layout = remote.layout();
+  if (auto torrent = remote.is_locked() ? std::nullopt : fetch_release_torrent(source, remote)) {
+    const std::vector<Chunk> chunks = remote.fetch().manifest.chunks;
+    check_torrent_fits(*torrent, chunks);
     seeded.items.push_back(
-        {swarm_.join(std::move(*torrent), channel.trackers), shelf_of_release(open_, stored)});
+        {swarm_.join(std::move(*torrent), channel.trackers), shelf_of_release(open_, remote, chunks)});
   }
+  const auto add_slices = [&](const std::optional<TorrentRef>& named) {
+    if (const auto torrent = fetch_torrent(source, named); torrent && !torrent->objects.empty())
+      seeded.items.push_back({swarm_.join(*torrent, channel.trackers), shelf_of_slices(open_, *torrent)});
+  };
+  add_slices(layout.pack_torrent);
   for (size_t patch = 0; patch < std::min(layout.patches.size(), kMostPatches); ++patch) {
     const std::optional<TorrentRef>& named = layout.patches[patch].torrent;
     // A copy of a repository may leave older patches out.
-    if (!named || (patch > 0 && !open_(named->object))) continue;
-    if (const auto torrent = fetch_torrent(source, named); torrent && !torrent->objects.empty())
-      seeded.items.push_back({swarm_.join(*torrent, channel.trackers), shelf_of_patch(open_, *torrent)});
+    if (named && (patch == 0 || open_(named->object))) add_slices(named);
   }
   return seeded;
 }
@@ -154,9 +159,13 @@ void RepositorySeeder::follow(Source& source, std::span<const Channel> channels)
   });
   for (const Channel& channel : channels) {
     for (const Offer& offer : channel.offers) {
-      if (channel.peers_off || std::ranges::count(seeded_, offer, &Seeded::offer) > 0) continue;
+      const auto known = std::ranges::find(seeded_, offer, &Seeded::offer);
+      // With its key, a release has one more torrent.
+      if (channel.peers_off || (known != seeded_.end() && (known->offer.key || !offer.key))) continue;
       try {
-        seeded_.push_back(load(source, offer, channel));
+        Seeded loaded = load(source, offer, channel);
+        if (known != seeded_.end()) seeded_.erase(known);
+        seeded_.push_back(std::move(loaded));
       } catch (const Error& error) {
         if (error.code() == ErrorCode::cancelled || error.code() == ErrorCode::usage) throw;
         context_.log(LogLevel::step, "not sharing version={} reason={}", offer.version, error.what());
@@ -166,9 +175,12 @@ void RepositorySeeder::follow(Source& source, std::span<const Channel> channels)
   for (Seeded& seeded : seeded_) {
     for (Item& item : seeded.items) {
       if (!item.refresh()) continue;
+      const Torrent& torrent = item.share->torrent;
       context_.log(LogLevel::step, "sharing {}={} pieces={}/{}",
-                   item.share->torrent.objects.empty() ? "version" : "patch towards", seeded.offer.version,
-                   item.share->stock.pieces_held(), item.share->torrent.piece_count());
+                   torrent.objects.empty() ? "version"
+                   : torrent.aligned       ? "packs of"
+                                           : "patch towards",
+                   seeded.offer.version, item.share->stock.pieces_held(), torrent.piece_count());
     }
   }
 }

@@ -34,6 +34,7 @@ void Stock::recount() {
 
 void Stock::offer(std::shared_ptr<const Shelf> shelf, std::vector<Holding> chunks, Store store) {
   check_torrent_fits(torrent_, shelf->chunks());
+  if (torrent_.sealed && !torrent_.key) fail(ErrorCode::damaged, "a plain release names a sealed torrent");
   stop_storing();
   {
     const std::lock_guard lock(mutex_);
@@ -167,7 +168,10 @@ bool Stock::read(uint32_t piece, MutableBytes to) {
   const std::shared_ptr<const Shelf> shelf = shelf_;
   lock.unlock();
   const std::optional<uint32_t> wrong = read_piece(*shelf, torrent_.chunks_of(piece), to);
-  if (!wrong) return true;
+  if (!wrong) {
+    toggle_piece(torrent_, shelf->chunks(), piece, to);
+    return true;
+  }
 
   lock.lock();
   if (shelf != shelf_) return false;
@@ -186,6 +190,13 @@ bool Stock::take(uint32_t piece, ByteView bytes) {
   const std::shared_ptr<const Shelf> shelf = shelf_;
   lock.unlock();
   if (!shelf) return false;
+  // A copy, since the wire passes its own bytes on to other peers.
+  Bytes opened;
+  if (torrent_.sealed) {
+    opened = to_bytes(bytes);
+    toggle_piece(torrent_, shelf->chunks(), piece, opened);
+    bytes = opened;
+  }
   if (find_wrong_chunk(shelf->chunks(), torrent_.chunks_of(piece), bytes)) {
     lock.lock();
     news_.refused.push_back(piece);

@@ -24,13 +24,12 @@ uint64_t wanted_bytes(const SwarmDownload& download) {
 }  // namespace
 
 PeerRoute::PeerRoute(Context& context, Swarm& swarm, std::vector<std::string> trackers, Source& source,
-                     const InstallPaths& paths, const Offer& offer, Target& target, Stage& stage)
+                     const InstallPaths& paths, const Offer& /*offer*/, Target& target, Stage& stage)
     : context_(context),
       swarm_(swarm),
       trackers_(std::move(trackers)),
       source_(source),
       paths_(paths),
-      offer_(offer),
       target_(target),
       stage_(stage) {}
 
@@ -59,9 +58,8 @@ PeerRoute::Joined PeerRoute::join(const std::function<std::optional<Torrent>()>&
 
 PeerRoute::Joined& PeerRoute::release() {
   if (release_) return *release_;
-  return release_.emplace(join([&] {
-    return fetch_and_keep_torrent(context_.fs, paths_, source_, offer_, target_.remote().layout());
-  }));
+  return release_.emplace(
+      join([&] { return fetch_and_keep_torrent(context_.fs, paths_, source_, target_.remote()); }));
 }
 
 void PeerRoute::run(Joined& joined, SwarmDownload download) {

@@ -51,7 +51,6 @@ class PeerRoute {
   const std::vector<std::string> trackers_;
   Source& source_;
   const InstallPaths& paths_;
-  const Offer& offer_;
   Target& target_;
   Stage& stage_;
   std::map<size_t, Joined> patches_;

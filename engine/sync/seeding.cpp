@@ -19,11 +19,10 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-constexpr auto kLookAtFolder = 500ms;
 constexpr auto kTick = 20ms;
 constexpr std::chrono::milliseconds kPatienceWithOrigin = 3s;
 
-class InstallSeeder {
+class InstallSeeder final : public Seeder {
  public:
   InstallSeeder(Context& context, Swarm& swarm, const Path& folder, const SeedOptions& options)
       : context_(context), fs_(context.fs), swarm_(swarm), options_(options), paths_(fs_.resolve(folder)) {
@@ -33,7 +32,7 @@ class InstallSeeder {
     if (options.channel_is_fresh) next_refresh_ = Clock::now() + options.refresh;
   }
 
-  void step() {
+  void step() override {
     const std::array written{fs_.info(paths_.state).modified_ns, fs_.info(paths_.inventory).modified_ns};
     const bool folder_changed = std::exchange(written_, written) != written;
     if (folder_changed) reread_state();
@@ -107,11 +106,12 @@ class InstallSeeder {
     if (!torrent || !is_installed) {
       if (!origin_answers_ && !is_installed) return;
       RemoteRelease remote(context_, source(state), offer);
-      torrent = is_installed ? fetch_and_keep_torrent(fs_, paths_, source(state), offer, remote.layout())
-                             : fetch_torrent(source(state), remote.layout().torrent);
+      torrent = is_installed ? fetch_and_keep_torrent(fs_, paths_, source(state), remote)
+                             : fetch_release_torrent(source(state), remote);
       if (!is_installed) shared.chunks = remote.fetch(std::array{&installed}).manifest.chunks;
     }
     if (!torrent) return;
+    torrent->key = offer.key;
     if (is_installed) shared.chunks = installed.manifest.chunks;
     shared.share = swarm_.join(std::move(*torrent), channel.trackers);
     shared_.push_back(std::move(shared));
@@ -216,6 +216,11 @@ class InstallSeeder {
 
 }  // namespace
 
+std::unique_ptr<Seeder> open_seeder(Context& context, Swarm& swarm, const Path& folder,
+                                    const SeedOptions& options) {
+  return std::make_unique<InstallSeeder>(context, swarm, folder, options);
+}
+
 void seed_installs(Context& context, Swarm& swarm, std::span<const Path> folders, const SeedOptions& options,
                    const std::function<void()>& on_ready) {
   const auto end = options.duration ? Clock::now() + *options.duration : Clock::time_point::max();
@@ -226,7 +231,7 @@ void seed_installs(Context& context, Swarm& swarm, std::span<const Path> folders
       for (InstallSeeder& seeder : seeders) seeder.step();
       if (is_first && on_ready) on_ready();
       context.progress.begin(Phase::idle, 0);
-      for (const auto next = std::min(Clock::now() + kLookAtFolder, end); Clock::now() < next;) {
+      for (const auto next = std::min(Clock::now() + Seeder::kPeriod, end); Clock::now() < next;) {
         context.check_cancelled();
         std::this_thread::sleep_for(kTick);
       }

@@ -13,6 +13,21 @@ struct SeedOptions {
   bool channel_is_fresh = false;                      // because an update has just checked it
 };
 
+// One folder's part of seed_installs(), for a host whose games come and go. One thread at a time.
+class Seeder {
+ public:
+  static constexpr std::chrono::milliseconds kPeriod{500};
+
+  virtual ~Seeder() = default;
+  // Call it once in each period. Throws only `cancelled` and as Swarm::join().
+  virtual void step() = 0;
+};
+
+// It shares until it is destroyed, and its arguments but `folder` must outlive it. Throws `usage` or
+// `damaged` if the folder holds no install.
+std::unique_ptr<Seeder> open_seeder(Context& context, Swarm& swarm, const Path& folder,
+                                    const SeedOptions& options);
+
 // Shares each folder's release from its files, and also those pieces of its channel's newest release that it
 // can build. It follows updates and the channel's switch. It takes no lock, so it holds up no update or game,
 // and it writes only a copy of the torrent.

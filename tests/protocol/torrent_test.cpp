@@ -81,7 +81,7 @@ TEST_CASE("a patch's pieces are full, and its slices never cross an object") {
   CHECK(decoded.size == 2 * kMiB + 10);
   CHECK(decoded.piece_ends == std::vector<uint32_t>{1, 3, 4});
   std::vector<Extent> extents;
-  for (const Part& part : slice_parts(decoded.objects)) extents.push_back(part.extent);
+  for (const Part& part : slice_parts(decoded)) extents.push_back(part.extent);
   CHECK(extents == std::vector<Extent>{{0, kMiB}, {kMiB, 10}, {0, kMiB - 10}, {kMiB - 10, 10}});
 }
 

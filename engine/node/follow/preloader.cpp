@@ -54,8 +54,8 @@ void Preloader::work() {
       continue;
     attempt([&] {
       const ReleaseObjects listed = list_release_objects(title_.context, *source_, release.offer);
-      // The torrent is all that the listing has not read, and a player without peers never asks for it.
-      fetch_objects(*source_, {&listed.metadata.back(), 1}, {.on_unusable = [](size_t) {}});
+      // Seeding needs the torrents, which a player without peers never asks for.
+      fetch_objects(*source_, listed.metadata, {.on_unusable = [](size_t) {}});
       const std::vector<ObjectRef> objects = listed.all();
       const size_t others = std::min(objects.size(), listed.metadata.size() + listed.packs.size());
       const Extent patches{listed.metadata.size(), objects.size() - others};
