@@ -1,6 +1,10 @@
 #include "engine/publish/own_repository.h"
 
+#include <utility>
+
 #include "engine/repository/objects.h"
+#include "engine/sources/refusal.h"
+#include "protocol/edition.h"
 #include "protocol/limits.h"
 #include "protocol/names.h"
 
@@ -13,27 +17,48 @@ constexpr int kMostAttempts = 50;
 
 }  // namespace
 
-OwnRepository::OwnRepository(Context& context, const RepositoryAddress& address)
-    : OwnRepository(context, open_storage(context, address), {}) {}
+OwnRepository::OwnRepository(Context& context, const RepositoryAddress& address, EditOptions options)
+    : OwnRepository(context, open_storage(context, address), options) {}
 
-OwnRepository::OwnRepository(Context& context, std::shared_ptr<Storage> storage, EditOptions /*options*/)
+OwnRepository::OwnRepository(Context& context, std::shared_ptr<Storage> storage, EditOptions options)
     : context_(context), storage_(std::move(storage)) {
   // Channels first: a key set is stored before any channel that names it.
-  const std::set<std::string> names = list_channel_names();
-  for (const std::string& channel_name : names) open_file(channel_path(channel_name), [](ByteView) {});
+  for (const std::string& channel_name : list_channel_names()) {
+    if (open_file(channel_path(channel_name), [](ByteView) {})) channel_names_.insert(channel_name);
+  }
   do {
     next_key_set_ = key_set_path(keys_ ? keys_->number + 1 : 1);
   } while (open_file(next_key_set_, [&](ByteView bytes) {
     keys_ = keys_ ? open_next_key_set(*keys_, bytes) : open_first_key_set(bytes);
   }));
 
-  for (const std::string& channel_name : names) {
+  for (const std::string& channel_name : channel_names_) {
     if (!keys_)
       fail(ErrorCode::damaged, "{} has channels but no {}; restore it from a mirror or a backup", name(),
            key_set_path(1));
-    open_file(channel_path(channel_name),
-              [&](ByteView bytes) { channels_[channel_name] = open_channel(bytes, channel_name, *keys_); });
+    read_channel(channel_name, options);
   }
+}
+
+void OwnRepository::read_channel(const std::string& name, const EditOptions& options) {
+  const std::string path = channel_path(name);
+  const auto refusal = refusal_from([&] {
+    open_file(path, [&](ByteView bytes) { channels_[name] = open_channel(bytes, name, require_keys()); });
+  });
+  if (!refusal || options.skips_refused_channels) return;
+  const Signer signer = signer_of(*file(path), require_keys());
+  if (signer == Signer::removed) {
+    fail(ErrorCode::untrusted,
+         "a key that was removed signed channel {} in {}; finish the rotation with `shoal keys resign`, or "
+         "restore the file",
+         name, storage_->name());
+  }
+  if (signer != Signer::revoked) throw Error(*refusal);
+  context_.log(
+      LogLevel::warning,
+      "a revoked key signed channel {}, so players refuse it and it counts as missing; a publish starts "
+      "it anew",
+      name);
 }
 
 bool OwnRepository::open_file(const std::string& path, const std::function<void(ByteView)>& open) {
@@ -99,8 +124,8 @@ void OwnRepository::check_signer(const PrivateKey& key) const {
   const KeySet& keys = require_keys();
   if (std::ranges::count(keys.signing_keys, key.public_key()) == 0) {
     fail(ErrorCode::untrusted,
-         "this key may not sign for title '{}' in {}, and players would refuse the release; use the key that "
-         "published there before",
+         "this key may not sign for title '{}' in {}, and players would refuse the release; use one of the "
+         "signing keys that `shoal keys list` shows",
          keys.title, name());
   }
 }
@@ -118,18 +143,24 @@ void OwnRepository::begin(const std::string& title, const PrivateKey& key) {
 
 uint64_t OwnRepository::change(const std::string& name, const ChannelChange& change, const PrivateKey& key) {
   const Channel* before = channel(name);
-  auto [next, history] = revise_channel(source(), name, before, change);
+  const uint32_t key_set = require_keys().number;
+  ChannelChange numbered = change;
+  // A new key set skips sequences, so that its releases come after all that a stolen key signed.
+  if (numbered.offer && std::exchange(numbered.offer->channel, name) != name)
+    numbered.offer->first_sequence =
+        next_position(before == nullptr ? ChannelPosition() : before->position, key_set).sequence;
+  auto [next, history] = revise_channel(source(), name, before, numbered);
   next.history = writer().add_object(encode_history(history));
   const uint64_t added = writer().commit_objects();
-  if (before == nullptr || next != *before) save_channel(name, std::move(next), key);
-  // Even if nothing changes, so that running a command again makes up for a purge that failed.
-  to_purge_.insert(channel_path(name));
+  if (before == nullptr || next != *before || needs_edition(next, key_set, storage_->now()))
+    save_channel(name, std::move(next), key);
+  purge(channel_path(name));
   return added;
 }
 
 void OwnRepository::save_channel(const std::string& name, Channel next, const PrivateKey& key) {
   const KeySet& keys = require_keys();
-  next.position = {keys.number, next.position.sequence + 1};
+  next = next_edition(std::move(next), keys.number, storage_->now());
   save_file(channel_path(name), sign_channel(next, name, keys.title, key));
   channels_[name] = std::move(next);
 }

@@ -11,6 +11,7 @@ namespace shoal {
 
 struct EditOptions {
   bool may_create = false;  // or else a place with no repository is a `usage` error, and stays untouched
+  bool skips_refused_channels = false;  // or else only those that a revoked key signed are left out
 };
 
 // One thread at a time. `context` must outlive it. Calls throw `damaged` or `untrusted` for a broken
@@ -18,7 +19,7 @@ struct EditOptions {
 class OwnRepository {
  public:
   // For reading only. A place without key sets and channels is a new repository.
-  OwnRepository(Context& context, const RepositoryAddress& address);
+  OwnRepository(Context& context, const RepositoryAddress& address, EditOptions options = {});
 
   const std::string& name() const { return storage_->name(); }
   Storage& storage() { return *storage_; }
@@ -30,6 +31,8 @@ class OwnRepository {
   const KeySet& require_keys() const;
   const std::map<std::string, Channel>& channels() const { return channels_; }
   const Channel* channel(const std::string& name) const;
+  // Of all the channels' files that were read, with those that channels() leaves out.
+  const std::set<std::string>& channel_names() const { return channel_names_; }
   // A key set's or a channel's file as it was read, or null.
   const Bytes* file(const std::string& path) const;
 
@@ -50,10 +53,12 @@ class OwnRepository {
   // Changes the channel, if that makes a difference, and returns the bytes of the objects that it committed.
   // Throws as revise_channel() does too.
   uint64_t change(const std::string& name, const ChannelChange& change, const PrivateKey& key);
-  // Signs `next` at the position after its own, under the newest key set.
+  // Signs the edition that follows `next`, under the newest key set.
   void save_channel(const std::string& name, Channel next, const PrivateKey& key);
   // For a file that is signed already, or needs no signature.
   void save_file(const std::string& path, Bytes bytes);
+  // For a file that stays as it is, so that running a command again makes up for a purge that failed.
+  void purge(const std::string& path) { to_purge_.insert(path); }
 
  private:
   friend void edit_repository(Context& context, const RepositoryAddress& address,
@@ -61,6 +66,7 @@ class OwnRepository {
 
   OwnRepository(Context& context, std::shared_ptr<Storage> storage, EditOptions options);
   bool open_file(const std::string& path, const std::function<void(ByteView)>& open);
+  void read_channel(const std::string& name, const EditOptions& options);
   std::set<std::string> list_channel_names();
   bool is_unchanged(const std::string& path);
   bool is_current();
@@ -70,6 +76,7 @@ class OwnRepository {
   Context& context_;
   std::shared_ptr<Storage> storage_;
   std::optional<KeySet> keys_;
+  std::set<std::string> channel_names_;
   std::map<std::string, Channel> channels_;
   std::map<std::string, StoredFile> files_;
   std::string next_key_set_;  // the first that was missing
