@@ -10,7 +10,7 @@ constexpr int kStallTimeoutsForCommand = 8;
 
 Credentials ask_for_credentials(const std::string& command, const std::string& url,
                                 std::chrono::milliseconds patience) {
-  const std::string output = read_command_output(command, "SHOAL_URL", url, patience);
+  const std::string output = read_command_output({"--auth-command", command, {{"SHOAL_URL", url}}, patience});
   Credentials credentials;
   for (std::string_view line : split(output, '\n')) {
     line = line.substr(0, line.find_last_not_of(" \t\r") + 1);

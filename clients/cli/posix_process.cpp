@@ -2,9 +2,11 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <system_error>
 
 #include "clients/cli/process.h"
@@ -120,13 +122,16 @@ void cancel_on_signals(Context& context) {
   for (const int number : {SIGPIPE, SIGXFSZ}) ::sigaction(number, &action, nullptr);
 }
 
+std::string environment_variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): nothing changes them
+  return value == nullptr ? "" : value;
+}
+
 Path user_state_folder() {
-  // NOLINTBEGIN(concurrency-mt-unsafe): nothing changes the environment
-  if (const char* state = std::getenv("XDG_STATE_HOME"); state != nullptr && *state == '/')
+  if (const std::string state = environment_variable("XDG_STATE_HOME"); state.starts_with('/'))
     return Path(state) / "shoal";
-  if (const char* home = std::getenv("HOME"); home != nullptr && *home == '/')
+  if (const std::string home = environment_variable("HOME"); home.starts_with('/'))
     return Path(home) / ".local/state/shoal";
-  // NOLINTEND(concurrency-mt-unsafe)
   fail(ErrorCode::usage, "there is no home folder to count uploads in; set XDG_STATE_HOME");
 }
 
@@ -134,16 +139,34 @@ bool errors_go_to_terminal() {
   return ::isatty(STDERR_FILENO) == 1;
 }
 
-std::string read_command_output(const std::string& command, const std::string& variable,
-                                const std::string& value, std::chrono::milliseconds patience) {
+std::optional<std::string> ask_secret(const std::string& prompt) {
+  termios usual{};
+  if (::tcgetattr(STDIN_FILENO, &usual) != 0) return std::nullopt;
+  termios silent = usual;
+  silent.c_lflag &= ~static_cast<tcflag_t>(ECHO);
+  ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &silent);
+  const std::unique_ptr<termios, void (*)(termios*)> restore(&usual, [](termios* mode) {
+    ::tcsetattr(STDIN_FILENO, TCSANOW, mode);
+    std::fputs("\n", stderr);
+  });
+  std::fputs(prompt.c_str(), stderr);
+  std::string line;
+  while (!line.ends_with('\n') && read_more(STDIN_FILENO, line)) check_cancelled();
+  return line.substr(0, line.find('\n'));
+}
+
+std::string read_command_output(const ShellCommand& command) {
   check_cancelled();
-  std::vector<std::string> environment{variable + "=" + value};
+  std::vector<std::string> environment;
+  for (const auto& [name, value] : command.variables)
+    environment.push_back(fmt::format("{}={}", name, value));
   for (char** inherited = environ; *inherited != nullptr; ++inherited) {
-    if (!std::string_view(*inherited).starts_with(variable + "=")) environment.emplace_back(*inherited);
+    const std::string entry = *inherited;
+    if (!command.variables.contains(entry.substr(0, entry.find('=')))) environment.push_back(entry);
   }
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
-    fail(ErrorCode::unavailable, "cannot run --auth-command: {}; raise the limit on open files",
+    fail(ErrorCode::unavailable, "cannot run {}: {}; raise the limit on open files", command.option,
          std::generic_category().message(errno));
   }
   using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
@@ -153,28 +176,28 @@ std::string read_command_output(const std::string& command, const std::string& v
 
   Spawner spawner;
   ::posix_spawn_file_actions_adddup2(&spawner.actions, ends[1], STDOUT_FILENO);
-  Child child(spawner.start({"/bin/sh", "-c", command}, pointers_to(environment).data()));
+  Child child(spawner.start({"/bin/sh", "-c", command.text}, pointers_to(environment).data()));
   to_parent.reset();
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const auto deadline = std::chrono::steady_clock::now() + command.patience;
   std::string output;
   for (bool is_open = true; is_open || !child.exit_code();) {
     check_cancelled();
     if (std::chrono::steady_clock::now() > deadline) {
-      fail(ErrorCode::unavailable, "--auth-command did not finish in {:g} s; run it by hand to see why",
-           std::chrono::duration<double>(patience).count());
+      fail(ErrorCode::unavailable, "{} did not finish in {:g} s; run it by hand to see why", command.option,
+           std::chrono::duration<double>(command.patience).count());
     }
     if (!is_open) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     is_open = is_open && read_more(ends[0], output);
     if (output.size() >= limits::kMetaSize) {
-      fail(ErrorCode::usage, "--auth-command printed {} bytes or more; it should print a few headers",
-           limits::kMetaSize);
+      fail(ErrorCode::usage, "{} printed {} bytes or more; it should print a few lines at most",
+           command.option, limits::kMetaSize);
     }
   }
   // Ctrl-C reaches the command too, which is then not to blame.
   check_cancelled();
   const int code = child.exit_code().value_or(0);
   if (code != 0)
-    fail(ErrorCode::usage, "--auth-command ended with exit code {}; run it by hand to see why", code);
+    fail(ErrorCode::usage, "{} ended with exit code {}; run it by hand to see why", command.option, code);
   return output;
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <chrono>
+#include <map>
+#include <optional>
 
 #include "engine/runtime/context.h"
 
@@ -16,11 +18,24 @@ bool errors_go_to_terminal();
 // Where the user's programs keep Shoal's state; it need not exist. Throws `usage` if there is no home.
 Path user_state_folder();
 
-// Runs `command` in the shell with one more environment variable, and returns what it prints.
-// Throws `usage` if it fails, `unavailable` if it outlasts `patience`, and `cancelled` when the context of
+// Empty if it is not set.
+std::string environment_variable(const std::string& name);
+
+// Asks on the terminal for one line, which is not shown. Nothing if standard input is no terminal.
+// Throws `cancelled`.
+std::optional<std::string> ask_secret(const std::string& prompt);
+
+struct ShellCommand {
+  std::string option;  // that gave it, such as "--auth-command", for messages
+  std::string text;
+  std::map<std::string, std::string> variables;  // beside the inherited ones
+  std::chrono::milliseconds patience{};
+};
+
+// Runs `command` in the shell and returns what it prints.
+// Throws `usage` if it fails, `unavailable` if it outlasts its patience, and `cancelled` when the context of
 // cancel_on_signals() is. The shell has then been ended, but not what it started. Thread-safe.
-std::string read_command_output(const std::string& command, const std::string& variable,
-                                const std::string& value, std::chrono::milliseconds patience);
+std::string read_command_output(const ShellCommand& command);
 
 // Runs a program in `folder` and returns its exit code, or 128 plus the signal that ended it.
 // Throws `usage` if it cannot be started.

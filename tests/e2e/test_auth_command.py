@@ -32,7 +32,7 @@ def test_one_that_hangs_is_ended(v1, game, nginx, tmp_path, command):
 
 
 def test_one_that_prints_without_end_is_ended(v1, game, nginx):
-    assert "a few headers" in game.install(nginx.url, "--auth-command", "yes", expect=2).json["error"]
+    assert "a few lines" in game.install(nginx.url, "--auth-command", "yes", expect=2).json["error"]
 
 
 def test_a_cancel_does_not_wait_for_it(v1, shoal, studio, game, nginx, tmp_path):
