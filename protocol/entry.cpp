@@ -2,6 +2,8 @@
 
 #include <google/protobuf/io/coded_stream.h>
 
+#include <algorithm>
+
 #include "protocol/path_rules.h"
 #include "protocol/wire.h"
 
@@ -10,19 +12,17 @@ namespace {
 
 constexpr std::string_view kWhat = "release's list of files";
 
-Entry from_wire(const wire::EntryList::Entry& message, uint32_t first_chunk) {
-  Entry entry{.path = message.path(),
+Entry from_wire(wire::EntryList::Entry message) {
+  Entry entry{.path = std::move(*message.mutable_path()),
               .type = static_cast<EntryType>(message.type()),
               .executable = message.executable(),
               .user = message.user(),
               .critical = message.critical(),
               .group = message.group(),
               .size = message.size(),
-              .first_chunk = first_chunk,
               .chunk_count = message.chunk_count(),
               .link_target = message.link_target()};
-  require_valid(entry.type <= EntryType::link && entry.chunk_count <= limits::kChunks - first_chunk &&
-                    entry.chunk_count <= entry.size &&
+  require_valid(entry.type <= EntryType::link && entry.chunk_count <= entry.size &&
                     entry.size <= uint64_t{entry.chunk_count} * limits::kChunkSize &&
                     (entry.is_file() || (entry.size == 0 && !entry.executable && !entry.user)) &&
                     (entry.type == EntryType::link) != entry.link_target.empty(),
@@ -59,20 +59,44 @@ Bytes encode_entries(std::span<const Entry> entries) {
   return list;
 }
 
-std::vector<Entry> decode_entries(ByteView entry_list) {
+EntryTable::EntryTable(ByteView entry_list) {
   constexpr uint32_t kEntryTag = 0x0a;
   require_valid(entry_list.size() <= limits::kEntryListSize, kWhat);
   google::protobuf::io::CodedInputStream input(entry_list.data(), static_cast<int>(entry_list.size()));
-  std::vector<Entry> entries;
-  wire::EntryList::Entry message;
-  std::string record;
   while (!input.ExpectAtEnd()) {
     int size = 0;
-    require_valid(entries.size() < limits::kEntries && input.ReadTag() == kEntryTag &&
-                      input.ReadVarintSizeAsInt(&size) && input.ReadString(&record, size) &&
-                      message.ParseFromString(record),
+    require_valid(records_.size() < limits::kEntries && input.ReadTag() == kEntryTag &&
+                      input.ReadVarintSizeAsInt(&size) && input.Skip(size),
                   kWhat);
-    entries.push_back(from_wire(message, entries.empty() ? 0 : entries.back().end_chunk()));
+    records_.push_back(
+        entry_list.first(static_cast<size_t>(input.CurrentPosition())).last(static_cast<size_t>(size)));
+  }
+}
+
+Entry EntryTable::operator[](uint32_t index) const {
+  return from_wire(parse_message<wire::EntryList::Entry>(records_[index], kWhat));
+}
+
+std::optional<uint32_t> EntryTable::find(std::string_view path) const {
+  wire::EntryList::Entry message;
+  const auto path_in = [&](ByteView record) -> const std::string& {
+    require_valid(message.ParseFromArray(record.data(), static_cast<int>(record.size())), kWhat);
+    return message.path();
+  };
+  const auto found =
+      std::ranges::partition_point(records_, [&](ByteView record) { return path_in(record) < path; });
+  if (found == records_.end() || path_in(*found) != path) return std::nullopt;
+  return static_cast<uint32_t>(found - records_.begin());
+}
+
+std::vector<Entry> decode_entries(ByteView entry_list) {
+  const EntryTable table(entry_list);
+  std::vector<Entry> entries;
+  entries.reserve(std::min<size_t>(table.size(), entry_list.size() / 8));
+  for (uint32_t i = 0, first_chunk = 0; i < table.size(); first_chunk = entries[i++].end_chunk()) {
+    entries.push_back(table[i]);
+    entries.back().first_chunk = first_chunk;
+    require_valid(entries.back().chunk_count <= limits::kChunks - first_chunk, kWhat);
   }
   if (const auto problem = find_unsafe_entry(entries)) {
     fail(ErrorCode::untrusted, "the release is refused: {}; tell its publisher", *problem);

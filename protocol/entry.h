@@ -56,6 +56,21 @@ std::vector<Entry> decode_entries(ByteView entry_list);
 // Finds a path in a sorted list.
 std::optional<uint32_t> find_entry(std::span<const Entry> entries, std::string_view path);
 
+// Finds entries in a list without decoding the rest. Immutable, so any thread may use it.
+class EntryTable {
+ public:
+  // `entry_list` must outlive it. Throws `damaged`.
+  explicit EntryTable(ByteView entry_list);
+
+  size_t size() const { return records_.size(); }
+  // Its `first_chunk` is not filled in. Throws `damaged`.
+  Entry operator[](uint32_t index) const;
+  std::optional<uint32_t> find(std::string_view path) const;
+
+ private:
+  std::vector<ByteView> records_;
+};
+
 // The part before the last slash, which is empty at the top, and the part after it.
 std::string_view parent_of(std::string_view path);
 std::string_view name_of(std::string_view path);

@@ -100,6 +100,7 @@ Release sign_release(Manifest manifest, ReleaseHeader header, const std::string&
   }
   for (const Group& group : std::span(header.groups).subspan(1)) to_wire(group, message.add_groups());
   message.set_requirements(header.requirements);
+  message.set_blinding(header.blinding);
   to_wire(header.entries, message.mutable_entries());
   to_wire(header.chunks, message.mutable_chunks());
   const Bytes payload = serialize(message);
@@ -118,15 +119,24 @@ Release open_release(ByteView document, const Hash& id) {
   for (const auto& pair : message.meta()) release.header.meta[pair.key()] = pair.value();
   for (const auto& group : message.groups()) release.header.groups.push_back(from_wire(group, group_count));
   release.header.requirements = message.requirements();
+  release.header.blinding = message.blinding();
   return release;
 }
 
-void adopt_entries(Release& release, Bytes entry_list) {
+void adopt_entry_list(Release& release, Bytes entry_list) {
   check_root(entry_list, release.header.entries);
-  release.manifest.entries = decode_entries(entry_list);
+  release.manifest.entry_list = std::move(entry_list);
+}
+
+void decode_entry_list(Release& release) {
+  release.manifest.entries = decode_entries(release.manifest.entry_list);
   for (const Entry& entry : release.manifest.entries)
     require_valid(entry.group < release.header.groups.size(), "release");
-  release.manifest.entry_list = std::move(entry_list);
+}
+
+void adopt_entries(Release& release, Bytes entry_list) {
+  adopt_entry_list(release, std::move(entry_list));
+  decode_entry_list(release);
 }
 
 void adopt_chunks(Release& release, std::vector<Chunk> chunks) {

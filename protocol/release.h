@@ -17,6 +17,7 @@ struct ReleaseHeader {
   PageRoot chunks;
   std::vector<Group> groups{main_group()};
   std::string requirements;  // as protocol/requirements.h writes them
+  std::string blinding;      // of a sealed release: secret, so that its id confirms no guess
 };
 
 struct Manifest {
@@ -55,5 +56,9 @@ Release open_release(ByteView document, const Hash& id);
 // Give `release` its lists, in this order, after checking them against its header.
 void adopt_entries(Release& release, Bytes entry_list);
 void adopt_chunks(Release& release, std::vector<Chunk> chunks);
+
+// The two halves of adopt_entries(). The first is far quicker, and is all that an EntryTable needs.
+void adopt_entry_list(Release& release, Bytes entry_list);
+void decode_entry_list(Release& release);
 
 }  // namespace shoal

@@ -79,11 +79,12 @@ void Install::commit(const Journal& journal, const State& state, Inventory inven
 void Install::sweep() {
   const State& state = require_state();
   std::set<Path> keep;
-  for (const auto* offer : {&state.installed, &state.previous, &state.staged}) {
+  for (const auto* offer : {&state.installed, &state.previous, &state.confirmed, &state.staged}) {
     if (!offer->has_value()) continue;
     for (const Path& file : kept_release_files(paths_, (*offer)->release)) keep.insert(file);
   }
   if (state.staged) keep.insert(paths_.stage(state.staged->release));
+  if (inventory_.incomplete) keep.insert(paths_.stage(inventory_.release));
   remove_all_but(fs_, paths_.stages, keep);
   remove_all_but(fs_, paths_.releases, keep);
   for (const Path& draft : {paths_.next_state, paths_.next_inventory, paths_.journal_draft, paths_.ballast})

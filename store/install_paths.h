@@ -28,11 +28,17 @@ struct InstallPaths {
   Path stages = own / "stage";
   Path retained = own / "retained";
   Path displaced = own / "displaced";
+  Path health = own / "health";
+  Path health_lock = own / "health.lock";
+  Path starts = own / "starts";
+  Path early = own / "early";
+  Path early_lock = own / "early.lock";
 
   static std::string short_name(const Hash& id) { return id.hex().substr(0, 16); }
 
   Path game(std::string_view path) const { return root / to_path(path); }
   Path stage(const Hash& release) const { return stages / short_name(release); }
+  Path early_files(const Hash& release) const { return early / short_name(release); }
   // A whole new file, link or folder.
   Path staged(const Hash& release, std::string_view path) const {
     return stage(release) / "tree" / to_path(path);

@@ -26,6 +26,11 @@ Inventory from_wire(const wire::Inventory& message) {
                       .stamps = {message.stamps().begin(), message.stamps().end()},
                       .needs_trim = message.needs_trim(),
                       .user_paths = {message.user_paths().begin(), message.user_paths().end()}};
+  inventory.incomplete = message.incomplete();
+  column_length("inventory", message.borrowed_entries(), message.borrowed_fingerprints());
+  for (int i = 0; i < message.borrowed_entries_size(); ++i)
+    inventory.borrowed.emplace_hint(inventory.borrowed.end(), message.borrowed_entries(i),
+                                    message.borrowed_fingerprints(i));
   for (const auto& row : message.retained()) {
     const size_t count =
         column_length("inventory", row.chunk_prefixes(), row.chunk_offsets(), row.chunk_sizes());
@@ -40,14 +45,28 @@ Inventory from_wire(const wire::Inventory& message) {
 
 }  // namespace
 
+void Inventory::doubt(uint32_t entry) {
+  if (!is_absent(entry)) stamps[entry] = kNoStamp;
+  if (const auto lent = borrowed.find(entry); lent != borrowed.end()) lent->second = 0;
+}
+
 Hash Inventory::placement() const {
-  return sha256(serialize(placement_to_wire(*this)));
+  wire::Inventory message = placement_to_wire(*this);
+  for (uint32_t entry = 0; entry < stamps.size(); ++entry) {
+    if (lacks(entry)) message.add_stamps(entry);
+  }
+  return sha256(serialize(message));
 }
 
 Bytes encode_inventory(const Inventory& inventory) {
   wire::Inventory message = placement_to_wire(inventory);
   message.mutable_stamps()->Assign(inventory.stamps.begin(), inventory.stamps.end());
   message.set_needs_trim(inventory.needs_trim);
+  message.set_incomplete(inventory.incomplete);
+  for (const auto& [entry, fingerprint] : inventory.borrowed) {
+    message.add_borrowed_entries(entry);
+    message.add_borrowed_fingerprints(fingerprint);
+  }
   add_strings(inventory.user_paths, message.mutable_user_paths());
   return encode_record(message);
 }

@@ -11,16 +11,22 @@ std::array<Path, 3> kept_release_files(const InstallPaths& paths, const Hash& id
           paths.releases / (name + ".torrent")};
 }
 
-std::optional<Release> read_kept_release(FileSystem& fs, const InstallPaths& paths, const Hash& id) {
+std::optional<Release> read_kept_entry_list(FileSystem& fs, const InstallPaths& paths, const Hash& id) {
   std::optional<Release> kept;
   catch_error(ErrorCode::damaged, [&] {
     const auto message = read_record<wire::KeptRelease>(fs, kept_release_files(paths, id)[0]);
     if (!message || message->entry_list_size() > limits::kEntryListSize) return;
     Release release = open_release(as_bytes(message->document()), id);
-    adopt_entries(release, to_bytes(BlockDecoder().decode(as_bytes(message->entry_list()),
-                                                          message->entry_list_size())));
+    adopt_entry_list(release, to_bytes(BlockDecoder().decode(as_bytes(message->entry_list()),
+                                                             message->entry_list_size())));
     kept = std::move(release);
   });
+  return kept;
+}
+
+std::optional<Release> read_kept_release(FileSystem& fs, const InstallPaths& paths, const Hash& id) {
+  std::optional<Release> kept = read_kept_entry_list(fs, paths, id);
+  if (kept && catch_error(ErrorCode::damaged, [&] { decode_entry_list(*kept); })) return std::nullopt;
   return kept;
 }
 
@@ -60,6 +66,11 @@ void keep_torrent(FileSystem& fs, const InstallPaths& paths, const Offer& offer,
   message.set_object(std::string(as_text(encode_torrent(torrent))));
   fs.make_directory(paths.releases);
   write_file(fs, kept_release_files(paths, offer.release)[2], encode_record(message));
+}
+
+void fail_without_manifest(const InstallPaths& paths) {
+  fail(ErrorCode::damaged, "the list of files in {} is damaged; run `shoal repair` on it",
+       to_utf8(paths.root));
 }
 
 }  // namespace shoal

@@ -72,19 +72,6 @@ void Spill::add(File& from, std::span<const RetainedChunk> chunks) {
   }
 }
 
-ChunkPrefixes chunks_to_retain(const Manifest& previous, const Manifest& installed) {
-  ChunkPrefixes wanted;
-  for (const Entry& entry : previous.entries) {
-    if (entry.user) continue;
-    for (const Chunk& chunk : previous.chunks_of(entry)) wanted.insert(chunk.id.prefix());
-  }
-  for (const Entry& entry : installed.entries) {
-    if (entry.user) continue;
-    for (const Chunk& chunk : installed.chunks_of(entry)) wanted.erase(chunk.id.prefix());
-  }
-  return wanted;
-}
-
 std::vector<RetainedFile> pack_retained(FileSystem& fs, const InstallPaths& paths,
                                         const std::vector<RetainedFile>& files, ChunkPrefixes wanted) {
   std::vector<RetainedFile> packed;

@@ -29,9 +29,6 @@ class Spill {
   uint64_t size_ = 0;
 };
 
-// The chunks of `previous` that the files of `installed` do not hold.
-ChunkPrefixes chunks_to_retain(const Manifest& previous, const Manifest& installed);
-
 // Rearranges the retained files so that the `wanted` chunks lie close together, and returns their new
 // places, which are durable. Every wanted chunk also stays at its old place, so a failure loses nothing.
 // The caller holds the updater's lock, records the result, and then calls release_unused_space().

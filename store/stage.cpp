@@ -100,9 +100,20 @@ std::unique_ptr<File> Stage::open(size_t entry) const {
                   executable ? Permissions::executable : Permissions::plain);
 }
 
+// A new folder moves in whole, so it must hold nothing that an earlier run wanted and this one does not.
+void Stage::remove_leftovers() {
+  const std::vector<Entry>& entries = release_.manifest.entries;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (treatments_[i] != Treatment::keep) continue;
+    const auto parent = find_entry(entries, parent_of(entries[i].path));
+    if (parent && treatments_[*parent] == Treatment::write) remove_tree(fs_, file_of(i));
+  }
+}
+
 void Stage::create() {
   const std::vector<Entry>& entries = release_.manifest.entries;
   folders_ = {paths_.stages, folder(), paths_.staged(release_.id, "").parent_path()};
+  if (fs_.info(folder()).exists()) remove_leftovers();
   std::set<std::string_view> parents;
   for (size_t i = 0; i < entries.size(); ++i) {
     if (treatments_[i] != Treatment::write) continue;

@@ -63,6 +63,7 @@ class Stage {
 
   std::unique_ptr<File> open(size_t entry) const;
   void link_twins();
+  void remove_leftovers();
   void write_run(File& file, std::span<const StagePiece> run);
 
   FileSystem& fs_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "clients/cli/bucket_arguments.h"
+#include "clients/cli/health_arguments.h"
 #include "clients/cli/key_arguments.h"
 #include "clients/cli/seal_arguments.h"
 
@@ -72,7 +73,9 @@ struct Arguments {
   std::vector<std::string> reuse;
   std::string node;
   NetworkArguments network;
+  HealthArguments health;
   std::vector<std::string> groups;
+  std::vector<std::string> added_groups;
   std::vector<std::string> dropped_groups;
   std::vector<std::string> host;
   std::vector<std::string> bases;
@@ -80,8 +83,12 @@ struct Arguments {
   std::string max_download;
   std::string retain;
   std::string prefer;
-  std::string path;  // within a release
+  std::vector<std::string> paths;  // within a release
+  std::string path;
   bool required_only = false;
+  bool fetch = false;
+  bool hash_all = false;
+  double confirm_seconds = 60;
   bool dry_run = false;
   bool stage = false;
   bool discard_changes = false;

@@ -14,7 +14,7 @@ void declare_peer_options(Command& command, PeerArguments& to) {
       .flag("--map-ports", to.map_ports, "Ask the router to open the port, for --peers internet")
       .text("--upload-limit", to.upload_limit, "Bytes a second to upload at most, such as 1MB/s")
       .text("--upload-per-month", to.upload_per_month, "Bytes to upload at most in a month, such as 20GB")
-      .flag("--metered", to.metered, "Upload nothing");
+      .flag("--metered", to.metered, "Upload nothing, and download only for required groups");
 }
 
 std::unique_ptr<Swarm> open_swarm(Context& context, const PeerArguments& arguments, uint64_t download_rate) {

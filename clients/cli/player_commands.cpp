@@ -1,27 +1,17 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/network_arguments.h"
 #include "clients/cli/peer_arguments.h"
+#include "clients/cli/player_arguments.h"
 #include "clients/cli/player_printer.h"
 #include "clients/cli/printer.h"
 #include "clients/cli/process.h"
 #include "clients/cli/typed_file.h"
 #include "engine/discovery/find_node.h"
+#include "engine/health/reporter.h"
 #include "engine/sync/seeding.h"
 
 namespace shoal::cli {
 namespace {
-
-SyncOptions sync_options(const Arguments& arguments) {
-  SyncOptions options{.source = arguments.source,
-                      .channel = arguments.channel,
-                      .mirrors = arguments.mirrors,
-                      .network = network_options(arguments.network),
-                      .discard_changes = arguments.discard_changes,
-                      .stage_only = arguments.stage,
-                      .dry_run = arguments.dry_run};
-  for (const std::string& folder : arguments.reuse) options.reuse.push_back(to_path(folder));
-  return options;
-}
 
 std::string choose_node(Context& context, const Arguments& arguments, const std::optional<TitleFile>& title) {
   if (!arguments.node.empty() && arguments.node != "auto")
@@ -48,6 +38,8 @@ SyncReport change_install(Context& context, const Arguments& arguments, const st
   if (command == "repair") return repair(context, folder, options);
   if (command == "rollback") return rollback(context, folder, options);
   if (command == "pin") return pin(context, folder, arguments.version, options);
+  if (command == "groups")
+    return change_groups(context, folder, arguments.added_groups, arguments.dropped_groups, options);
   if (command == "uninstall") return uninstall(context, folder, options);
   fail(ErrorCode::bug, "nothing handles the command {}", command);
 }
@@ -56,11 +48,18 @@ Outcome run_change(Context& context, const Arguments& arguments) {
   SyncOptions options = sync_options(arguments);
   const std::unique_ptr<Swarm> swarm = open_swarm(context, arguments.peers, options.network.bytes_per_second);
   options.swarm = swarm.get();
+  if (!arguments.json)
+    options.on_playable = [] { print_now("The game can start; the other groups follow.\n"); };
   std::optional<TitleFile> title;
   if (arguments.command == "install") title = read_typed_file(arguments.trust, parse_title_file);
   options.network.node = choose_node(context, arguments, title);
-  const SyncReport report = change_install(context, arguments, title, options);
+  HealthReporter health(context, to_path(arguments.folder), health_options(arguments.health), options.network,
+                        title ? title->trust.title : "");
+  const SyncReport report =
+      health.watch(options, [&] { return change_install(context, arguments, title, options); });
   std::string result = format_sync(arguments, report);
+  if (report.awaits_consent && !arguments.dry_run)
+    return {std::move(result), static_cast<int>(ErrorCode::waiting)};
   if (!swarm) return {std::move(result)};
 
   // The game can start now, so nothing that goes wrong from here on is a failure.
@@ -91,29 +90,29 @@ Outcome run_seed(Context& context, const Arguments& arguments) {
 }
 
 Outcome run_status(Context& context, const Arguments& arguments) {
-  return {format_status(arguments, status(context, to_path(arguments.folder)))};
+  return {
+      format_status(arguments, status(context, to_path(arguments.folder), to_host_versions(arguments.host)))};
+}
+
+Outcome run_check(Context& context, const Arguments& arguments) {
+  return {format_status(arguments, check(context, to_path(arguments.folder), sync_options(arguments)))};
+}
+
+Outcome run_groups(Context& context, const Arguments& arguments) {
+  if (arguments.fetch || !arguments.added_groups.empty() || !arguments.dropped_groups.empty())
+    return run_change(context, arguments);
+  return {format_groups(arguments, status(context, to_path(arguments.folder)))};
 }
 
 Outcome run_verify(Context& context, const Arguments& arguments) {
+  HealthReporter health(context, to_path(arguments.folder), health_options(arguments.health), {});
   const VerifyReport report = verify(context, to_path(arguments.folder));
+  health.verified(report);
   return {format_verify(arguments, report), report.is_whole() ? 0 : static_cast<int>(ErrorCode::damaged)};
 }
 
 Outcome run_unpin(Context& context, const Arguments& arguments) {
   return {format_unpin(arguments, unpin(context, to_path(arguments.folder)))};
-}
-
-Outcome run_game(Context& context, const Arguments& arguments) {
-  const Lease held = lease(context, to_path(arguments.folder));
-  for (const auto& [path, moved_to] : held.displaced)
-    context.log(LogLevel::warning, "{} is now {}", path, moved_to);
-  held.lock->share_with_children();
-  const int code = run_program(arguments.game_command, to_path(arguments.folder));
-  return {format_exit(arguments, code, ""), code};
-}
-
-Command with_folder(Command command, Arguments& to) {
-  return command.required("DIR", to.folder, "The game's folder");
 }
 
 Command with_changes(Command command, Arguments& to) {
@@ -123,7 +122,15 @@ Command with_changes(Command command, Arguments& to) {
             "Overwrite changed and foreign files instead of moving them aside")
       .repeated("--reuse", to.reuse, "A folder that may hold some of the data; may be repeated")
       .repeated("--mirror", to.mirrors, "Another URL or folder of the repository; may be repeated")
-      .text("--node", to.node, "A LAN cache node's URL, 'auto' to look for one, or 'off'");
+      .text("--node", to.node, "A LAN cache node's URL, 'auto' to look for one, or 'off'")
+      .flag("--required-only", to.required_only, "Download only for the groups that the game needs to start")
+      .text("--max-download", to.max_download,
+            "Stop with exit code 9 rather than download more, such as 50MB")
+      .text("--retain", to.retain, "Bytes to keep at most for rollbacks, such as 2GB")
+      .choice("--prefer", to.prefer, {"bytes", "time"},
+              "What to save where a patch costs more time than it saves");
+  declare_host_options(command, to);
+  declare_health_options(command, to.health);
   declare_network_options(command, to.network);
   return command;
 }
@@ -132,6 +139,13 @@ Command with_peers(Command command, Arguments& to) {
   declare_peer_options(command, to.peers);
   return command.number("--linger", to.linger_seconds, 0, 1e8,
                         "Seconds to go on sharing afterwards (default: 0)");
+}
+
+Command with_choices(Command command, Arguments& to) {
+  return command
+      .repeated("--groups", to.groups,
+                "Groups or tags to hold besides the required: A,B, 'default', 'all' or 'none'")
+      .text("--device-id", to.device_id, "Decides the place in rollouts (default: random, and remembered)");
 }
 
 Command with_source(Command command, Arguments& to) {
@@ -152,7 +166,7 @@ void declare_player_commands(CommandLine& line, Arguments& to) {
           .required("--trust", to.trust, "The studio's public key or title file")
           .text("--channel", to.channel, "The channel to follow (default: stable)")
           .text("--version", to.version, "Install this version and pin it");
-  with_peers(install, to);
+  with_peers(with_choices(install, to), to);
 
   Command update =
       with_source(
@@ -162,7 +176,16 @@ void declare_player_commands(CommandLine& line, Arguments& to) {
           to)
           .text("--channel", to.channel, "Follow this channel from now on")
           .flag("--stage", to.stage, "Only download; the next update commits it, even offline");
-  with_peers(update, to);
+  with_peers(with_choices(update, to), to);
+
+  Command groups =
+      with_changes(line.add("groups", "List, add or drop the groups of an install",
+                            "game/\ngame/ --add hd,lang=fr --drop lang=en\ngame/ --fetch", run_groups),
+                   to)
+          .repeated("--add", to.added_groups, "Groups or tags to hold from now on")
+          .repeated("--drop", to.dropped_groups, "Groups or tags to remove")
+          .flag("--fetch", to.fetch, "Download what the chosen groups still lack, even while the game runs");
+  with_peers(groups, to);
 
   Command seed =
       line.add("seed", "Serve peers from installed games, until it is stopped",
@@ -173,8 +196,17 @@ void declare_player_commands(CommandLine& line, Arguments& to) {
   declare_peer_options(seed, to.peers);
   declare_network_options(seed, to.network);
 
-  with_folder(line.add("status", "Tell what is installed, with no network", "game/ --json", run_status), to);
-  with_folder(line.add("verify", "Hash every file and report damage", "game/", run_verify), to);
+  with_folder(line.add("status", "Tell what is installed, with no network", "game/ --json", run_status), to)
+      .repeated("--host", to.host, kHostHelp);
+  Command check =
+      with_folder(line.add("poll", "Ask the channel whether there is an update, and download none",
+                           "game/ --json", run_check),
+                  to)
+          .repeated("--host", to.host, kHostHelp);
+  declare_network_options(check, to.network);
+  Command verify =
+      with_folder(line.add("verify", "Hash every file and report damage", "game/", run_verify), to);
+  declare_health_options(verify, to.health);
   with_peers(
       with_source(line.add("repair", "Hash every file and restore what differs", "game/", run_change), to),
       to);
@@ -188,10 +220,6 @@ void declare_player_commands(CommandLine& line, Arguments& to) {
   with_folder(
       line.add("uninstall", "Remove the game, but not saves, mods or changed files", "game/", run_change), to)
       .flag("--discard-changes", to.discard_changes, "Remove changed files too");
-  with_folder(line.add("run", "Start the game in DIR, and keep its release in place while it runs",
-                       "game/ -- ./bin/game --fullscreen", run_game),
-              to)
-      .words("COMMAND", to.game_command, "The program and its arguments, after --");
 }
 
 }  // namespace shoal::cli

@@ -54,12 +54,12 @@ class Scanner {
     batch.small_files = 0;
     for (uint64_t size = 0; next_file_ < files_.size() && batch.small_files < kBatchFiles;
          ++next_file_, ++batch.small_files) {
-      size += files_[next_file_].info.size;
+      size += files_[next_file_].extent().size;
       if (size > kBatchSize) break;
     }
     if (batch.small_files > 0) return true;
 
-    const uint64_t size = files_[next_file_].info.size;
+    const uint64_t size = files_[next_file_].extent().size;
     next_offset_ = read_and_cut(
         next_file_, next_offset_,
         MutableBytes(batch.buffer).first(std::min<uint64_t>(kBatchSize, size - next_offset_)), batch);
@@ -73,8 +73,8 @@ class Scanner {
   void read_small_files(Batch& batch) {
     MutableBytes room = batch.buffer;
     for (size_t file = batch.first_small_file; file < batch.first_small_file + batch.small_files; ++file) {
-      read_and_cut(file, 0, room.first(files_[file].info.size), batch);
-      room = room.subspan(files_[file].info.size);
+      read_and_cut(file, 0, room.first(files_[file].extent().size), batch);
+      room = room.subspan(files_[file].extent().size);
     }
   }
 
@@ -84,7 +84,7 @@ class Scanner {
     std::string problem;
     if (const auto error = catch_error(ErrorCode::disk, [&] {
           const auto file = open_for_reading(context_.fs, listed.path);
-          const size_t count = file->read(offset, buffer);
+          const size_t count = file->read(listed.extent().offset + offset, buffer);
           const FileInfo now = file->info();
           if (count != buffer.size() || now.size != listed.info.size ||
               now.modified_ns != listed.info.modified_ns) {
@@ -96,10 +96,10 @@ class Scanner {
     }
     if (!problem.empty()) {
       handlers_.on_failure(index, problem);
-      return listed.info.size;
+      return listed.extent().size;
     }
 
-    const size_t unsure_tail = offset + buffer.size() == listed.info.size ? 0 : kChunkRule.max_size;
+    const size_t unsure_tail = offset + buffer.size() == listed.extent().size ? 0 : kChunkRule.max_size;
     ByteView rest = buffer;
     while (rest.size() > unsure_tail) {
       const size_t size = first_cut(rest);

@@ -8,12 +8,15 @@ namespace shoal {
 
 struct ScanFile {
   Path path;
-  FileInfo info;  // as it was listed; a file that no longer matches it has failed
+  FileInfo info;               // as it was listed; a file that no longer matches it has failed
+  std::optional<Extent> part;  // if not all of it is meant
+
+  Extent extent() const { return part.value_or(Extent{0, info.size}); }
 };
 
 struct ScannedChunk {
   size_t file = 0;
-  uint64_t offset = 0;
+  uint64_t offset = 0;  // within the file's extent
   Chunk chunk;
   ByteView bytes;  // lent until `afterwards` returns
 };

@@ -40,12 +40,15 @@ class Play {
   // Ends the lease, and the start as one that did not crash.
   ~Play();
 
-  // Of the fallback or the finished commit that opening made, if any.
+  // The fallback that opening made, if any, and what a commit that it had to finish moved aside.
   const Reload& opening() const;
   const std::vector<Displacement>& displaced() const;
 
   std::string version() const;
   std::map<std::string, std::string> meta() const;
+
+  // Whether this release, or the one that it would fall back to, names `path`.
+  bool has_had(std::string_view path) const;
 
   // Nothing if the file must first be hashed or fetched. Throws `usage` if the release has no such file.
   std::optional<Resolved> resolve_ready(std::string_view path) const;
@@ -53,8 +56,8 @@ class Play {
   // until the release changes. Throws as the above and as update() does, or `waiting` past the download
   // limit.
   Resolved resolve(Context& context, std::string_view path);
-  // The same for each critical file that the install holds.
-  void check_critical(Context& context);
+  // Hashes each critical file that the install holds, and repairs in the folder those that it reports.
+  VerifyReport check_critical(Context& context);
 
   // Makes this the release that later ones fall back to, and forgets its failures.
   void confirm();

@@ -8,6 +8,7 @@
 
 #include <map>
 
+#include "engine/local/base.h"
 #include "engine/sources/open_source.h"
 #include "protocol/groups.h"
 #include "protocol/requirements.h"
@@ -17,13 +18,6 @@
 namespace shoal {
 
 class Swarm;
-
-// A file of a read-only base, which need not be a whole file of the disk.
-struct BaseFile {
-  std::string path;  // in the release
-  Path file;
-  Extent extent;
-};
 
 // Between a smaller download and an earlier finish.
 enum class Preference { automatic, bytes, time };
@@ -59,7 +53,7 @@ struct SyncOptions {
 struct SyncReport {
   std::string version;           // that the folder was made equal to, or would be
   std::string from_version;      // empty for a new install
-  std::string offered_version;   // by the channel, when it was last seen
+  std::string offered_version;   // to this device, when the channel was last seen
   bool channel_checked = false;  // by this call
   bool pinned = false;
   bool changed = false;         // whether files changed, or would
@@ -70,7 +64,9 @@ struct SyncReport {
   uint64_t bytes_from_origin = 0;
   uint64_t bytes_from_node = 0;
   uint64_t bytes_from_peers = 0;
-  uint64_t bytes_reused = 0;  // of the release's plain size
+  uint64_t size = 0;                                // of the files that the install holds, or would
+  uint64_t bytes_reused = 0;                        // of that size
+  std::map<std::string, uint64_t> bytes_by_mirror;  // of the origin's
   uint64_t requests = 0;
   uint64_t download_planned = 0;  // all that the origin sends for this plan, metadata included
   uint64_t disk_needed = 0;
@@ -118,7 +114,8 @@ struct VerifyReport {
 };
 
 // Hashes every file of the installed release, with no network. Damage is reported, not thrown.
-VerifyReport verify(Context& context, const Path& folder);
+// Of `options`, only the bases count.
+VerifyReport verify(Context& context, const Path& folder, const SyncOptions& options = {});
 
 // What the last channel seen means for this install and host.
 enum class Verdict {

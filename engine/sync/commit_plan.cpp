@@ -24,23 +24,18 @@ std::vector<RetainedChunk> chunks_in_file(std::span<const Chunk> chunks, const C
 }  // namespace
 
 CommitPlan::CommitPlan(FileSystem& fs, const Present& present, const Release& target, const Survey& survey,
-                       Stage& stage)
+                       Stage& stage, ChunkPrefixes for_rollback)
     : fs_(fs),
       present_(present),
       target_(target),
       survey_(survey),
       stage_(stage),
+      for_rollback_(std::move(for_rollback)),
       successors_(present.findings.size(), Survey::kNone) {
   for (uint32_t i = 0; i < survey.predecessors.size(); ++i) {
     if (survey.predecessors[i] != Survey::kNone && stage.treatment(i) != Treatment::write)
       successors_[survey.predecessors[i]] = i;
   }
-}
-
-ChunkPrefixes CommitPlan::chunks_for_rollback() const {
-  // Nothing is left to roll back from after an uninstall.
-  return target_.manifest.entries.empty() ? ChunkPrefixes()
-                                          : chunks_to_retain(present_.manifest, target_.manifest);
 }
 
 // The old files stay until the commit and are then cut down to what is retained, which frees about what a
@@ -65,16 +60,25 @@ uint64_t CommitPlan::disk_needed(bool returns_to_previous) const {
   if (steps == 0) return 0;
   needed += commit_reserve(steps);
   if (returns_to_previous) return needed;
-  ChunkPrefixes retained = chunks_for_rollback();
-  for (const Chunk& chunk : present_.manifest.chunks)
-    needed += retained.erase(chunk.id.prefix()) * chunk.size;
+  ChunkPrefixes retained = for_rollback_;
+  for (size_t i = 0; i < present_.findings.size() && !retained.empty(); ++i) {
+    if (present_.findings[i].absent) continue;
+    for (const Chunk& chunk : present_.manifest.chunks_of(present_.manifest.entries[i]))
+      needed += retained.erase(chunk.id.prefix()) * chunk.size;
+  }
   return needed + manifest.entry_list.size() +
          (manifest.chunks.size() + present_.manifest.chunks.size()) * kRecordsPerChunk;
 }
 
 bool CommitPlan::loses_rollback_chunks() const {
   if (std::ranges::all_of(present_.findings, &Finding::exact)) return false;
-  ChunkPrefixes lost = chunks_for_rollback();
+  ChunkPrefixes lost;
+  for (size_t i = 0; i < present_.findings.size(); ++i) {
+    if (present_.findings[i].as_written || present_.findings[i].exact) continue;
+    for (const Chunk& chunk : present_.manifest.chunks_of(present_.manifest.entries[i])) {
+      if (for_rollback_.contains(chunk.id.prefix())) lost.insert(chunk.id.prefix());
+    }
+  }
   for (size_t i = 0; i < present_.findings.size(); ++i) {
     if (!present_.findings[i].as_written) continue;
     for (const Chunk& chunk : present_.manifest.chunks_of(present_.manifest.entries[i]))
@@ -83,7 +87,7 @@ bool CommitPlan::loses_rollback_chunks() const {
   return !lost.empty();
 }
 
-void CommitPlan::plan_clearing(Commit& commit, const ChunkPrefixes& for_rollback, Spill& saved) const {
+void CommitPlan::plan_clearing(Commit& commit, Spill& saved) const {
   Journal& journal = commit.journal;
   // These come first, so that a changed file which happens to be right is not displaced.
   journal.vacate = survey_.copies;
@@ -97,7 +101,7 @@ void CommitPlan::plan_clearing(Commit& commit, const ChunkPrefixes& for_rollback
     }
     Journal::Vacate step{entry.path, entry.size, finding.as_written ? finding.info.modified_ns : kNoStamp,
                          entry.link_target};
-    std::vector<RetainedChunk> chunks = chunks_in_file(present_.manifest.chunks_of(entry), for_rollback);
+    std::vector<RetainedChunk> chunks = chunks_in_file(present_.manifest.chunks_of(entry), for_rollback_);
     if (finding.as_written && !chunks.empty()) {
       step.retained_name = fmt::format("{}-{}", journal.name, i);
       commit.inventory.retained.push_back({step.retained_name, std::move(chunks)});
@@ -115,8 +119,7 @@ void CommitPlan::plan_clearing(Commit& commit, const ChunkPrefixes& for_rollback
   journal.respell = survey_.respell;
 }
 
-void CommitPlan::plan_overwrite(Commit& commit, uint32_t index, const ChunkPrefixes& for_rollback,
-                                Spill& saved) const {
+void CommitPlan::plan_overwrite(Commit& commit, uint32_t index, Spill& saved) const {
   const Entry& entry = target_.manifest.entries[index];
   const uint32_t before = survey_.predecessors[index];
   const Path path = present_.paths.game(entry.path);
@@ -139,7 +142,7 @@ void CommitPlan::plan_overwrite(Commit& commit, uint32_t index, const ChunkPrefi
 
   const auto file = fs_.open(path, OpenMode::write, Permissions::plain);
   saved.add(*file,
-            chunks_in_file(present_.manifest.chunks_of(present_.manifest.entries[before]), for_rollback));
+            chunks_in_file(present_.manifest.chunks_of(present_.manifest.entries[before]), for_rollback_));
   if (entry.size > info.size) {
     file->reserve(entry.size);
     commit.unsynced.push_back(path);
@@ -149,17 +152,21 @@ void CommitPlan::plan_overwrite(Commit& commit, uint32_t index, const ChunkPrefi
 CommitPlan::Commit CommitPlan::prepare(bool discard_changes) {
   const Inventory& before = present_.inventory;
   Commit commit{.journal = {.name = random_hex(6), .release = target_.id, .discard_changes = discard_changes},
-                .inventory = {target_.id, survey_.stamps, before.retained,
-                              before.needs_trim || before.release != target_.id, before.user_paths}};
+                .inventory = {target_.id, survey_.held.stamps, before.retained,
+                              before.needs_trim || before.release != target_.id, before.user_paths,
+                              survey_.held.borrowed, survey_.held.incomplete}};
   commit.unsynced = stage_.finish(commit.inventory.stamps);
-  const ChunkPrefixes for_rollback = chunks_for_rollback();
+
   Spill saved(fs_, present_.paths.retained);
-  plan_clearing(commit, for_rollback, saved);
+  plan_clearing(commit, saved);
 
   const std::vector<Entry>& entries = target_.manifest.entries;
   for (uint32_t i = 0; i < entries.size(); ++i) {
-    if (entries[i].user) commit.inventory.user_paths.insert(entries[i].path);
-    if (stage_.treatment(i) == Treatment::in_place) plan_overwrite(commit, i, for_rollback, saved);
+    // A change of groups changes what a rollback needs.
+    if (before.lacks(i) != commit.inventory.lacks(i)) commit.inventory.needs_trim = true;
+    if (entries[i].user && !commit.inventory.is_absent(i))
+      commit.inventory.user_paths.insert(entries[i].path);
+    if (stage_.treatment(i) == Treatment::in_place) plan_overwrite(commit, i, saved);
     if (stage_.treatment(i) != Treatment::write) continue;
     if (entries[i].user) commit.journal.user_paths.insert(entries[i].path);
     // A new folder moves in whole, with one rename.

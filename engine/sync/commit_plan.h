@@ -10,7 +10,7 @@ namespace shoal {
 class CommitPlan {
  public:
   CommitPlan(FileSystem& fs, const Present& present, const Release& target, const Survey& survey,
-             Stage& stage);
+             Stage& stage, ChunkPrefixes for_rollback);
 
   // The free space that staging, retention and a later rollback need together. A return to the retained
   // release needs only what the update to this one kept free for it.
@@ -31,15 +31,16 @@ class CommitPlan {
 
  private:
   bool is_replaced(size_t installed) const { return successors_[installed] == Survey::kNone; }
-  ChunkPrefixes chunks_for_rollback() const;
-  void plan_clearing(Commit& commit, const ChunkPrefixes& for_rollback, Spill& saved) const;
-  void plan_overwrite(Commit& commit, uint32_t entry, const ChunkPrefixes& for_rollback, Spill& saved) const;
+
+  void plan_clearing(Commit& commit, Spill& saved) const;
+  void plan_overwrite(Commit& commit, uint32_t entry, Spill& saved) const;
 
   FileSystem& fs_;
   const Present& present_;
   const Release& target_;
   const Survey& survey_;
   Stage& stage_;
+  ChunkPrefixes for_rollback_;
   std::vector<uint32_t>
       successors_;  // for each installed entry: the target's that keeps it in place, or kNone
 };

@@ -1,19 +1,21 @@
 // Compares the game's folder with the release that is installed in it. Changes nothing.
 #pragma once
 
-#include "engine/runtime/context.h"
+#include "engine/local/base.h"
 #include "protocol/release.h"
 #include "store/install_paths.h"
 #include "store/inventory.h"
 
 namespace shoal {
 
-// About one entry. A `user` file is not looked at: it is `exact`, but never `as_written`.
+// About one entry. One that is `user` or absent is not looked at: it is `exact`, but never `as_written`.
 struct Finding {
   FileInfo info;
   bool as_written = false;  // its type and content are Shoal's
   bool exact = false;       // and so is its executable bit
   bool doubtful = false;    // only hashing can tell
+  bool absent = false;      // from the folder, by choice
+  bool borrowed = false;    // and a base holds its content
 };
 
 // A player may replace a folder that holds nothing of Shoal's, such as one for saves, with a link.
@@ -37,9 +39,23 @@ std::vector<Finding> inspect(Context& context, const InstallPaths& paths, const 
 void settle_doubts(Context& context, const InstallPaths& paths, const Manifest& manifest,
                    const DiskTraits& disk, std::span<Finding> findings);
 
-// Which of these entries' paths hold exactly their content.
-std::vector<bool> hash_entries(Context& context, const InstallPaths& paths, const Manifest& manifest,
-                               std::span<const uint32_t> entries);
+// Judges by their fingerprints the files that the inventory says are borrowed.
+void inspect_borrowed(const Base& base, const Manifest& manifest, const Inventory& inventory,
+                      std::span<Finding> findings);
+
+// Hashes those that the above could not vouch for.
+void settle_borrowed(Context& context, const Base& base, const Manifest& manifest,
+                     std::span<Finding> findings);
+
+struct EntryPlace {
+  uint32_t entry = 0;
+  Path file;
+  uint64_t offset = 0;
+};
+
+// Which of these places hold their entry's content.
+std::vector<bool> hash_entries(Context& context, const Manifest& manifest,
+                               std::span<const EntryPlace> places);
 
 inline bool has_right_mode(const Entry& entry, const FileInfo& info, const DiskTraits& disk) {
   return !disk.executable_bits || entry.executable == info.executable;

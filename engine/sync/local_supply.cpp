@@ -7,16 +7,19 @@ namespace shoal {
 LocalSupply::LocalSupply(Context& context, const Present& present, const Manifest& target, Stage& stage)
     : context_(context), present_(present), target_(target), stage_(stage), files_(context.fs) {}
 
-std::optional<uint32_t> LocalSupply::usable_file(uint32_t indexed) {
+std::optional<ChunkPlace> LocalSupply::usable_file(uint32_t indexed) {
   const auto [known, is_new] = indexed_files_.try_emplace(indexed);
   if (!is_new) return known->second;
   const std::vector<Entry>& entries = present_.manifest.entries;
   if (indexed < entries.size()) {
     if (present_.findings[indexed].as_written)
-      known->second = files_.add(present_.paths.game(entries[indexed].path));
+      known->second = {files_.add(present_.paths.game(entries[indexed].path))};
+    if (const auto lent =
+            present_.findings[indexed].borrowed ? present_.base.find(entries[indexed].path) : std::nullopt)
+      known->second = {files_.add(lent->bytes.path), lent->bytes.extent().offset};
   } else if (indexed - entries.size() < present_.inventory.retained.size()) {
     const Path path = present_.paths.retained / present_.inventory.retained[indexed - entries.size()].name;
-    if (context_.fs.info(path).type == FileType::file) known->second = files_.add(path);
+    if (context_.fs.info(path).type == FileType::file) known->second = {files_.add(path)};
   }
   return known->second;
 }
@@ -26,7 +29,8 @@ std::optional<ChunkPlace> LocalSupply::find(const Hash& id) {
   if (present_.manifest.entries.empty()) return std::nullopt;
   if (!index_) index_ = open_index(context_.fs, present_.paths, present_.manifest, present_.inventory);
   for (const ChunkPlace& place : index_->find(id)) {
-    if (const auto file = usable_file(place.file)) return ChunkPlace{*file, place.offset};
+    if (const auto start = usable_file(place.file))
+      return ChunkPlace{start->file, start->offset + place.offset};
   }
   return std::nullopt;
 }
@@ -44,12 +48,13 @@ void LocalSupply::scan(std::span<const ScanFile> strays) {
   uint64_t total = 0;
   for (const ScanFile& stray : strays) {
     numbers.push_back(files_.add(stray.path));
-    total += stray.info.size;
+    total += stray.extent().size;
   }
   ScanHandlers handlers;
   handlers.in_order = [&](std::span<const ScannedChunk> batch, unsigned) {
     for (const ScannedChunk& found : batch)
-      others_.try_emplace(found.chunk.id, ChunkPlace{numbers[found.file], found.offset});
+      others_.try_emplace(found.chunk.id,
+                          ChunkPlace{numbers[found.file], strays[found.file].extent().offset + found.offset});
   };
   handlers.on_failure = [&](size_t, const std::string& cause) {
     context_.log(LogLevel::step, "not reused: {}", cause);

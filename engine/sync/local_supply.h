@@ -1,5 +1,5 @@
-// The chunks that need no download: in installed files, retained ones, the stage, and files of unknown
-// content.
+// The chunks that need no download: in installed and borrowed files, retained ones, the stage, and files of
+// unknown content.
 #pragma once
 
 #include <unordered_map>
@@ -29,7 +29,7 @@ class LocalSupply {
   void copy_to_stage(std::span<const uint32_t> positions);
 
  private:
-  std::optional<uint32_t> usable_file(uint32_t indexed);
+  std::optional<ChunkPlace> usable_file(uint32_t indexed);
 
   Context& context_;
   const Present& present_;
@@ -37,7 +37,7 @@ class LocalSupply {
   Stage& stage_;
   FileTable files_;
   std::unique_ptr<ChunkIndex> index_;
-  std::unordered_map<uint32_t, std::optional<uint32_t>> indexed_files_;
+  std::unordered_map<uint32_t, std::optional<ChunkPlace>> indexed_files_;
   std::unordered_map<uint32_t, uint32_t> staged_files_;
   std::unordered_map<Hash, ChunkPlace> others_;
 };

@@ -1,6 +1,7 @@
 #include "engine/sync/survey.h"
 
 #include "store/game_folder.h"
+#include "store/retention.h"
 
 namespace shoal {
 namespace {
@@ -43,16 +44,25 @@ class Surveyor {
 
   Survey run() {
     survey_.treatments.assign(target_.entries.size(), Treatment::write);
-    survey_.stamps.assign(target_.entries.size(), kNoStamp);
+    survey_.held.stamps.assign(target_.entries.size(), kNoStamp);
     survey_.predecessors = find_predecessors(present_, target_);
     survey_.unchanged.resize(target_.chunks.size());
     for (uint32_t i = 0; i < target_.entries.size(); ++i) {
       context_.check_cancelled();
+      if (options_.needs[i] == Need::none) {
+        leave_out(i);
+        continue;
+      }
+      const uint32_t before = survey_.predecessors[i];
+      if (before != Survey::kNone && present_.findings[before].absent)
+        survey_.predecessors[i] = Survey::kNone;
       judge(i);
+      if (survey_.treatments[i] != Treatment::keep) look_in_base(i, before);
     }
     add_changed_files_that_leave();
     if (present_.findings.empty() && !(unknown_.empty() && survey_.strays.empty())) add_foreign_files();
     compare_unknown_files();
+    if (options_.defers) defer_downloads();
     return std::move(survey_);
   }
 
@@ -61,6 +71,79 @@ class Surveyor {
     uint32_t entry;
     FileInfo info;
   };
+
+  struct Loan {
+    uint32_t entry;
+    Lent lent;
+  };
+
+  void leave_out(uint32_t index) {
+    survey_.treatments[index] = Treatment::keep;
+    survey_.held.stamps[index] = kAbsent;
+    survey_.predecessors[index] = Survey::kNone;
+  }
+
+  void borrow(uint32_t index, uint64_t fingerprint) {
+    leave_out(index);
+    survey_.held.borrowed[index] = fingerprint;
+  }
+
+  // Programs and the player's files must be in the folder, though a base may spare their download.
+  void look_in_base(uint32_t index, uint32_t before) {
+    const Entry& entry = target_.entries[index];
+    const auto lent = entry.is_file() ? present_.base.find(entry.path) : std::nullopt;
+    if (!lent) return;
+    const Finding old = before == Survey::kNone ? Finding() : present_.findings[before];
+    const bool may_borrow = !entry.executable && !entry.user && lent->bytes.extent().size == entry.size;
+    if (old.borrowed) {
+      if (may_borrow && has_same_chunks(present_.manifest.entries[before], entry))
+        borrow(index, lent->fingerprint);
+    } else if (may_borrow) {
+      loans_.push_back({index, *lent});
+    } else if (!old.as_written) {
+      survey_.strays.push_back(lent->bytes);
+    }
+  }
+
+  void defer_downloads() {
+    std::optional<ChunkPrefixes> here;
+    for (uint32_t i = 0; i < target_.entries.size(); ++i) {
+      const Entry& entry = target_.entries[i];
+      if (options_.needs[i] != Need::wanted || survey_.treatments[i] == Treatment::keep || is_staged(i))
+        continue;
+      if (!here) here = chunks_here();
+      if (std::ranges::all_of(target_.chunks_of(entry),
+                              [&](const Chunk& chunk) { return here->contains(chunk.id.prefix()); }))
+        continue;
+      leave_out(i);
+      survey_.held.incomplete = true;
+    }
+    std::erase_if(survey_.copies, [&](const Journal::Vacate& copy) {
+      return survey_.held.is_absent(find_entry(target_.entries, copy.path).value_or(Survey::kNone));
+    });
+  }
+
+  bool is_staged(uint32_t index) const {
+    const std::string& path = target_.entries[index].path;
+    return options_.stage_is_complete && context_.fs
+                                             .info(survey_.treatments[index] == Treatment::in_place
+                                                       ? present_.paths.staged_extents(target_id_, path)
+                                                       : present_.paths.staged(target_id_, path))
+                                             .exists();
+  }
+
+  ChunkPrefixes chunks_here() const {
+    ChunkPrefixes here;
+    for (size_t i = 0; i < present_.findings.size(); ++i) {
+      if (!present_.findings[i].as_written && !present_.findings[i].borrowed) continue;
+      for (const Chunk& chunk : present_.manifest.chunks_of(present_.manifest.entries[i]))
+        here.insert(chunk.id.prefix());
+    }
+    for (const RetainedFile& file : present_.inventory.retained) {
+      for (const RetainedChunk& chunk : file.chunks) here.insert(chunk.prefix);
+    }
+    return here;
+  }
 
   void judge(uint32_t index) {
     const Entry& entry = target_.entries[index];
@@ -141,7 +224,7 @@ class Surveyor {
 
   void keep(uint32_t index, const FileInfo& info) {
     survey_.treatments[index] = Treatment::keep;
-    if (info.type == FileType::file) survey_.stamps[index] = info.modified_ns;
+    if (info.type == FileType::file) survey_.held.stamps[index] = info.modified_ns;
   }
 
   void add_stray(const std::string& path, const FileInfo& info) {
@@ -178,15 +261,16 @@ class Surveyor {
 
   void compare_unknown_files() {
     uint64_t bytes = 0;
-    std::vector<uint32_t> entries;
-    for (const ScanFile& stray : survey_.strays) bytes += stray.info.size;
-    for (const Unknown& unknown : unknown_) {
-      bytes += unknown.info.size;
-      entries.push_back(unknown.entry);
-    }
+    std::vector<EntryPlace> places;
+    for (const ScanFile& stray : survey_.strays) bytes += stray.extent().size;
+    for (const Unknown& unknown : unknown_)
+      places.push_back({unknown.entry, present_.paths.game(target_.entries[unknown.entry].path)});
+    for (const auto& [index, lent] : loans_)
+      places.push_back({index, lent.bytes.path, lent.bytes.extent().offset});
+    for (const EntryPlace& place : places) bytes += target_.entries[place.entry].size;
     options_.before_hashing(bytes);
 
-    const std::vector<bool> right = hash_entries(context_, present_.paths, target_, entries);
+    const std::vector<bool> right = hash_entries(context_, target_, places);
     for (size_t i = 0; i < unknown_.size(); ++i) {
       const auto& [index, info] = unknown_[i];
       const Entry& entry = target_.entries[index];
@@ -196,6 +280,15 @@ class Surveyor {
       }
       add_stray(entry.path, info);
       if (right[i]) survey_.copies.push_back({entry.path, info.size, info.modified_ns});
+    }
+    for (size_t i = 0; i < loans_.size(); ++i) {
+      const auto& [index, lent] = loans_[i];
+      if (survey_.treatments[index] == Treatment::keep) continue;
+      if (right[unknown_.size() + i]) {
+        borrow(index, lent.fingerprint);
+      } else {
+        survey_.strays.push_back(lent.bytes);
+      }
     }
   }
 
@@ -207,10 +300,26 @@ class Surveyor {
   GameFolder game_;
   LinkedFolders linked_{target_};
   std::vector<Unknown> unknown_;
+  std::vector<Loan> loans_;
   Survey survey_;
 };
 
 }  // namespace
+
+std::vector<std::string> changed_paths(const Present& present, const Manifest& target, const Survey& survey) {
+  std::set<std::string> paths;
+  for (uint32_t i = 0; i < target.entries.size(); ++i) {
+    if (!target.entries[i].is_directory() && survey.treatments[i] != Treatment::keep)
+      paths.insert(target.entries[i].path);
+  }
+  for (const Entry& old : present.manifest.entries) {
+    if (old.is_directory() || old.user) continue;
+    const auto now = find_entry(target.entries, old.path);
+    if (!now || !std::ranges::equal(present.manifest.chunks_of(old), target.chunks_of(target.entries[*now])))
+      paths.insert(old.path);
+  }
+  return {paths.begin(), paths.end()};
+}
 
 void refuse_unfit_names(const Path& folder, const DiskTraits& disk, const Release& target) {
   std::vector<std::string> problems;

@@ -13,6 +13,7 @@ struct Present {
   const InstallPaths& paths;
   const Manifest& manifest;
   const Inventory& inventory;
+  const Base& base;
   DiskTraits disk;
   std::vector<Finding> findings;
 };
@@ -22,7 +23,8 @@ struct Survey {
 
   // For each entry of the target.
   std::vector<Treatment> treatments;
-  std::vector<Stamp> stamps;           // of the files that are kept
+  Inventory
+      held;  // only the stamps of the entries that are kept or absent, and what is borrowed or still to come
   std::vector<uint32_t> predecessors;  // the installed entry that the disk takes for the same path, or kNone
 
   std::vector<bool> unchanged;  // for each chunk of an `in_place` file: whether it is already at its offset
@@ -32,12 +34,18 @@ struct Survey {
 };
 
 struct SurveyOptions {
+  std::span<const Need> needs;  // for each entry of the target
+  bool defers = false;          // files that are only wanted stay absent if they would need a download
+  bool stage_is_complete = false;
   uint64_t smallest_in_place = 0;
   // Whether a file that is open now may be expected to be closed by the time of the commit.
   bool commit_is_later = false;
   // Told the size of the strays before any is compared with the target's chunks, which it may complete.
   std::function<void(uint64_t bytes)> before_hashing;
 };
+
+// The files and links that a commit of `survey` adds, changes, restores or removes, in order.
+std::vector<std::string> changed_paths(const Present& present, const Manifest& target, const Survey& survey);
 
 // Throws `disk` if this disk cannot hold the target's names.
 void refuse_unfit_names(const Path& folder, const DiskTraits& disk, const Release& target);

@@ -1,6 +1,7 @@
 #include "engine/sync/sync.h"
 
 #include "engine/sync/commit_plan.h"
+#include "engine/sync/holdings.h"
 #include "engine/sync/transfer.h"
 #include "store/kept_releases.h"
 
@@ -10,6 +11,12 @@ namespace {
 // Fetching a draft's unknown ids pays only if the files that they might be found in are this many times
 // larger.
 constexpr uint64_t kStrayBytesPerIdByte = 8;
+
+uint64_t size_held(const Manifest& manifest, const Inventory& held) {
+  uint64_t size = 0;
+  for (uint32_t i = 0; i < manifest.entries.size(); ++i) size += held.lacks(i) ? 0 : manifest.entries[i].size;
+  return size;
+}
 
 class Sync {
  public:
@@ -22,20 +29,19 @@ class Sync {
         goal_(goal),
         options_(options),
         disk_(fs_.traits(nearest_existing(fs_, paths_.root))),
+        base_(fs_, goal.state.bases, options.base_files),
         changes_release_(!goal.state.installed || !goal.target ||
                          goal.state.installed->release != goal.target->release) {
     report_.version = goal.target ? goal.target->version : "";
     report_.from_version = goal.state.installed ? goal.state.installed->version : "";
     report_.pinned = !goal.pinned_version.empty();
-    if (const auto channel = goal.state.last_channel())
-      report_.offered_version = channel->offers.front().version;
   }
 
   SyncReport run() {
     try {
       if (!finish_if_exact()) {
         try {
-          attempt(true);
+          attempt(context_.patch_workers() > 0);
         } catch (const PatchContradiction& error) {
           context_.log(LogLevel::warning, "{}; downloading without it", error.what());
           attempt(false);
@@ -61,15 +67,64 @@ class Sync {
          to_utf8(paths_.root), needed, format_size(needed), free, format_size(free), advice);
   }
 
-  std::span<const Stamp> stamps_of(const Release& installed) const {
-    const Inventory& inventory = install_.inventory();
-    if (goal_.hash_everything || inventory.release != installed.id) return {};
-    return inventory.stamps;
+  bool is_suspect(const Entry& entry) const {
+    return goal_.hash_everything || goal_.suspects.contains(entry.path);
+  }
+
+  Inventory recall(const Release& installed) const {
+    Inventory inventory = recall_inventory(install_.inventory(), installed, install_.require_state().groups);
+    for (uint32_t i = 0; i < installed.manifest.entries.size(); ++i) {
+      if (is_suspect(installed.manifest.entries[i])) inventory.doubt(i);
+    }
+    inventory.needs_trim = inventory.needs_trim || retains_needlessly();
+    return inventory;
+  }
+
+  std::vector<Finding> look_at(const Release& installed, const Inventory& inventory) const {
+    std::vector<Finding> findings = inspect(context_, paths_, installed.manifest, inventory.stamps, disk_);
+    inspect_borrowed(base_, installed.manifest, inventory, findings);
+    return findings;
+  }
+
+  std::vector<Need> needs_of(const Release& target, const Inventory& inventory) const {
+    if (goal_.target) check_group_words(target.header.groups, to_group_words(options_.groups));
+    std::vector<Need> needs = entry_needs(target, goal_.state.groups);
+    // A repair restores what was there, rather than put it off.
+    for (uint32_t i = 0; i < needs.size() && !changes_release_ && !options_.metered; ++i) {
+      if (needs[i] == Need::wanted && is_suspect(target.manifest.entries[i]) && !inventory.lacks(i))
+        needs[i] = Need::required;
+    }
+    return needs;
+  }
+
+  // What the releases that the install may go back to need, besides what it holds of `target`.
+  ChunkPrefixes chunks_for_rollback(const Manifest& target, const Inventory& held) {
+    const State state = state_after_commit();
+    std::vector<const Release*> earlier;
+    for (const auto* offer : {&state.confirmed, &state.previous}) {
+      if (!goal_.target || !offer->has_value() || (*offer)->release == goal_.target->release) continue;
+      const Hash& id = (*offer)->release;
+      if (!(installed_ && installed_->id == id) && !earlier_.contains(id))
+        earlier_[id] = read_whole_release(fs_, paths_, id);
+      const std::optional<Release>& release = earlier_.contains(id) ? earlier_[id] : installed_;
+      if (release && std::ranges::count(earlier, &*release) == 0) earlier.push_back(&*release);
+    }
+    return chunks_to_retain(earlier, state.groups, target, held, options_.retain_limit);
+  }
+
+  // Whether the retained chunks include those of a release that a later confirmation has made needless.
+  bool retains_needlessly() const {
+    const State& before = install_.require_state();
+    return before.confirmed && before.confirmed != goal_.state.confirmed &&
+           before.confirmed != before.previous && before.confirmed != before.installed;
   }
 
   bool returns_to_previous() const {
-    return changes_release_ && goal_.target && goal_.state.previous &&
-           goal_.state.previous->release == goal_.target->release;
+    const auto is_target = [&](const std::optional<Offer>& kept) {
+      return kept && kept->release == goal_.target->release;
+    };
+    return changes_release_ && goal_.target &&
+           (is_target(goal_.state.previous) || is_target(goal_.state.confirmed));
   }
 
   bool goes_back() const {
@@ -97,18 +152,24 @@ class Sync {
   bool finish_if_exact() {
     if (changes_release_ || goal_.hash_everything || !goal_.target) return false;
     const auto installed = read_kept_release(fs_, paths_, goal_.target->release);
-    if (!installed || install_.inventory().needs_trim ||
-        !std::ranges::all_of(inspect(context_, paths_, installed->manifest, stamps_of(*installed), disk_),
-                             &Finding::exact)) {
-      return false;
+    if (!installed) return false;
+    const Inventory inventory = recall(*installed);
+    if (inventory.needs_trim) return false;
+    const std::vector<Need> needs = needs_of(*installed, inventory);
+    for (uint32_t i = 0; i < needs.size(); ++i) {
+      const bool may_wait = needs[i] == Need::wanted && goal_.defers && inventory.incomplete;
+      if (inventory.lacks(i) != (needs[i] == Need::none) && !may_wait) return false;
     }
+    if (!std::ranges::all_of(look_at(*installed, inventory), &Finding::exact)) return false;
     context_.log(LogLevel::step, "plan made version={} files=0 download=0 disk=0", report_.version);
-    report_.bytes_reused = installed->manifest.total_size();
+    report_.bytes_reused = report_.size = size_held(installed->manifest, inventory);
+    for (uint32_t i = 0; i < needs.size(); ++i)
+      report_.complete = report_.complete && inventory.lacks(i) == (needs[i] == Need::none);
     report_.download_planned = source_.bytes_received();
     report_.disk_free = free_space();
     if (options_.dry_run) return true;
     install_.save(state_after_commit());
-    tidy([&] { install_.sweep(); });
+    tidy([&] { sweep(*installed); });
     return true;
   }
 
@@ -151,16 +212,22 @@ class Sync {
   }
 
   Survey survey(const Present& present, Target& target) {
-    const std::vector<ScanFile> others = donors(target.release(), target.is_kept());
+    std::vector<ScanFile> others = donors(target.release(), target.is_kept());
+    for (ScanFile& file : early_.emplace(context_, paths_).take_new()) others.push_back(std::move(file));
+    const std::vector<Need> needs = needs_of(target.release(), present.inventory);
+    const State& state = goal_.state;
+    const bool stage_is_complete =
+        state.stage_complete && state.staged && state.staged->release == target.release().id;
     const bool game_is_running = install_.state() && !fs_.try_lock(paths_.lease_lock, LockMode::exclusive);
-    Survey survey = survey_folder(
-        context_, present, target.release(),
-        {options_.smallest_in_place, options_.stage_only || game_is_running, [&](uint64_t bytes) {
-           for (const ScanFile& file : others) bytes += file.info.size;
-           if (target.has_placeholders() &&
-               bytes > kStrayBytesPerIdByte * sizeof(Chunk) * target.chain()->unknown_count())
-             target.complete();
-         }});
+    Survey survey =
+        survey_folder(context_, present, target.release(),
+                      {needs, goal_.defers, stage_is_complete, options_.smallest_in_place,
+                       options_.stage_only || game_is_running, [&](uint64_t bytes) {
+                         for (const ScanFile& file : others) bytes += file.info.size;
+                         if (target.has_placeholders() &&
+                             bytes > kStrayBytesPerIdByte * sizeof(Chunk) * target.chain()->unknown_count())
+                           target.complete();
+                       }});
     survey.strays.insert(survey.strays.end(), others.begin(), others.end());
     return survey;
   }
@@ -172,8 +239,9 @@ class Sync {
     load_installed();
     const Manifest nothing;
     const Manifest& manifest = installed_ ? installed_->manifest : nothing;
-    Present present{paths_, manifest, install_.inventory(), disk_};
-    if (installed_) present.findings = inspect(context_, paths_, manifest, stamps_of(*installed_), disk_);
+    const Inventory inventory = installed_ ? recall(*installed_) : install_.inventory();
+    Present present{paths_, manifest, inventory, base_, disk_};
+    if (installed_) present.findings = look_at(*installed_, inventory);
     settle_doubts(context_, paths_, manifest, disk_, present.findings);
 
     Target target(context_, source_, paths_, goal_.target, installed_ ? &*installed_ : nullptr,
@@ -181,11 +249,15 @@ class Sync {
     const Release& release = target.release();
     const Survey found = survey(present, target);
     Stage stage(fs_, paths_, release, found.treatments, found.unchanged);
-    CommitPlan commit_plan(fs_, present, release, found, stage);
+    // Made twice, since a patch reveals the ids of new chunks only once it is applied.
+    const auto plan_commit = [&] {
+      return CommitPlan(fs_, present, release, found, stage,
+                        chunks_for_rollback(release.manifest, found.held));
+    };
     {
       Transfer transfer(context_, source_, present, target, stage, found.strays);
-      report_plan(release.manifest, found, transfer, commit_plan);
-      if (options_.dry_run) return;
+      report_plan(release.manifest, found, transfer, plan_commit());
+      if (options_.dry_run || report_.awaits_consent) return;
       if (report_.disk_needed > report_.disk_free) fail_for_space("free some space and try again");
 
       save_progress(false);
@@ -199,13 +271,18 @@ class Sync {
     }
     context_.check_cancelled();
     context_.progress.begin(Phase::committing, 0);
-    if (commit(stage, commit_plan, release)) tidy([&] { trim(release.manifest); });
+    if (!commit(stage, plan_commit(), release)) return;
+    if (goal_.changed_paths != nullptr)
+      *goal_.changed_paths = changed_paths(present, release.manifest, found);
+    tidy([&] { trim(release); });
   }
 
   void run(Transfer& transfer, Target& target, Stage& stage) {
-    if (goal_.swarm == nullptr || !goal_.target) return transfer.run(nullptr);
+    // Only a game that can run asks for files.
+    EarlyWatch* early = goal_.state.installed && early_ ? &*early_ : nullptr;
+    if (goal_.swarm == nullptr || !goal_.target) return transfer.run(nullptr, early);
     PeerRoute peers(context_, *goal_.swarm, goal_.trackers, source_, paths_, *goal_.target, target, stage);
-    transfer.run(&peers);
+    transfer.run(&peers, early);
     report_.bytes_from_peers += peers.bytes_from_peers();
   }
 
@@ -218,8 +295,17 @@ class Sync {
     report_.changed = changes_release_ || std::ranges::any_of(survey.treatments, [](Treatment how) {
                         return how != Treatment::keep;
                       });
-    report_.bytes_reused = target.total_size() - transfer.lacking_bytes();
-    report_.download_planned = source_.bytes_received() + transfer.patch_bytes() + transfer.pack_bytes();
+    // Dropping a group writes nothing.
+    for (uint32_t i = 0; i < target.entries.size() && !report_.changed; ++i)
+      report_.changed = survey.held.lacks(i) && !install_.inventory().lacks(i) &&
+                        install_.inventory().release == goal_.target->release;
+    report_.complete = !survey.held.incomplete;
+    report_.size = size_held(target, survey.held);
+    report_.bytes_reused = report_.size - transfer.lacking_bytes();
+    const uint64_t content = transfer.patch_bytes() + transfer.pack_bytes();
+    report_.awaits_consent =
+        content > 0 && source_.bytes_received() + content > options_.download_limit.value_or(UINT64_MAX);
+    report_.download_planned = source_.bytes_received() + content;
 
     report_.disk_needed =
         goal_.target ? commit_plan.disk_needed(returns_to_previous()) + transfer.scratch_bytes() : 0;
@@ -261,7 +347,7 @@ class Sync {
   }
 
   // Returns false if the commit is left for later.
-  bool commit(Stage& stage, CommitPlan& plan, const Release& target) {
+  bool commit(Stage& stage, CommitPlan plan, const Release& target) {
     if (changes_release_ && options_.stage_only) {
       leave_staged(stage, target);
       return false;
@@ -273,7 +359,7 @@ class Sync {
       if (goal_.target) leave_staged(stage, target);
       throw Error(*busy);
     }
-    if (plan.loses_rollback_chunks()) {
+    if (changes_release_ && plan.loses_rollback_chunks()) {
       context_.log(LogLevel::warning,
                    "files of version {} were changed or deleted, so a rollback to it may need the network",
                    report_.from_version);
@@ -287,24 +373,24 @@ class Sync {
     return true;
   }
 
-  void trim(const Manifest& installed) {
+  void sweep(const Release& installed) {
+    install_.sweep();
+    sweep_early_files(fs_, paths_, installed, install_.inventory());
+  }
+
+  void trim(const Release& installed) {
     if (!goal_.target) return;
     // First, since what it frees may be needed to pack the rest.
-    install_.sweep();
+    sweep(installed);
     if (install_.inventory().needs_trim) {
-      const std::optional<Offer>& offer = install_.require_state().previous;
-      const auto previous = changes_release_ ? std::move(installed_)
-                            : offer          ? read_whole_release(fs_, paths_, offer->release)
-                                             : std::nullopt;
       Inventory inventory = install_.inventory();
       inventory.retained =
-          pack_retained(fs_, paths_, inventory.retained,
-                        previous ? chunks_to_retain(previous->manifest, installed) : ChunkPrefixes());
+          pack_retained(fs_, paths_, inventory.retained, chunks_for_rollback(installed.manifest, inventory));
       inventory.needs_trim = false;
       install_.save(std::move(inventory));
       install_.sweep();
     }
-    refresh_index(fs_, paths_, installed, install_.inventory());
+    refresh_index(fs_, paths_, installed.manifest, install_.inventory());
   }
 
   // The release is in place by now, and the next command tidies what this one cannot.
@@ -323,9 +409,12 @@ class Sync {
   const SyncGoal& goal_;
   const SyncOptions& options_;
   DiskTraits disk_;
+  Base base_;
   bool changes_release_;
   std::optional<Release> installed_;
   bool installed_was_lost_ = false;
+  std::map<Hash, std::optional<Release>> earlier_;
+  std::optional<EarlyWatch> early_;
   SyncReport report_;
 };
 

@@ -11,7 +11,10 @@ struct SyncGoal {
   std::optional<Offer> target;  // nothing means an empty folder
   std::string pinned_version;   // takes effect only with the commit
   bool hash_everything = false;
-  Swarm* swarm = nullptr;  // unless peers are off
+  std::set<std::string> suspects;  // paths to hash
+  bool defers = false;             // groups that are not required get only what needs no download
+  std::vector<std::string>* changed_paths = nullptr;  // gets those that a commit changes
+  Swarm* swarm = nullptr;                             // unless peers are off
   std::vector<std::string> trackers;
 };
 

@@ -99,22 +99,35 @@ void Transfer::apply_patches(Patcher& patcher, PeerRoute* peers) {
   patcher.apply([&](auto&&... request) { peers->read_segments(request...); });
 }
 
-void Transfer::run(PeerRoute* peers) {
+void Transfer::download_packs(EarlyWatch* early) {
+  const std::vector<Chunk>& chunks = target_.release().manifest.chunks;
+  PartOptions options{.counts_as_progress = true};
+  if (early != nullptr) options.is_moot = [&] { return early->has_news(); };
+  uint64_t done = 0;
+  for (std::vector<uint32_t> wanted; !(wanted = stage_.wanted()).empty();) {
+    const DownloadPlan plan = target_.remote().plan_download(chunks, wanted);
+    context_.progress.begin(Phase::downloading, done + plan.bytes);
+    context_.progress.done = done;
+    target_.remote().download(
+        plan, chunks,
+        [&](std::span<const FetchedChunk> fetched) { write_to_stage(context_, stage_, fetched); }, options);
+    if (early == nullptr || !early->has_news()) return;
+    done = context_.progress.done;
+    early->give_way();
+    supply_.scan(early->take_new());
+    supply_.copy_to_stage(stage_.wanted());
+    supply_.files().close_all();
+  }
+}
+
+void Transfer::run(PeerRoute* peers, EarlyWatch* early) {
   stage_.create();
   supply_.copy_to_stage(stage_.wanted());
   if (patcher_) apply_patches(*patcher_, peers);
   supply_.files().close_all();
   target_.complete();
   if (peers != nullptr && pack_cost(stage_.wanted()) >= PeerRoute::kSmallestDownload) peers->download();
-
-  const std::vector<uint32_t> wanted = stage_.wanted();
-  if (wanted.empty()) return;
-  const std::vector<Chunk>& chunks = target_.release().manifest.chunks;
-  const DownloadPlan plan = target_.remote().plan_download(chunks, wanted);
-  context_.progress.begin(Phase::downloading, plan.bytes);
-  target_.remote().download(plan, chunks, [&](std::span<const FetchedChunk> fetched) {
-    write_to_stage(context_, stage_, fetched);
-  });
+  download_packs(early);
 }
 
 }  // namespace shoal

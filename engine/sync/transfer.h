@@ -2,6 +2,7 @@
 // may come through peers.
 #pragma once
 
+#include "engine/sync/early_files.h"
 #include "engine/sync/patcher.h"
 #include "engine/sync/peer_route.h"
 #include "engine/sync/target.h"
@@ -22,13 +23,14 @@ class Transfer {
   uint64_t lacking_bytes() const { return lacking_bytes_; }
 
   // Ends with the stage full and the target's manifest complete. What is found to be damaged on the way is
-  // downloaded instead. A failure keeps what was staged. `peers` may be null.
-  void run(PeerRoute* peers);
+  // downloaded instead. A failure keeps what was staged. `peers` and `early` may be null.
+  void run(PeerRoute* peers, EarlyWatch* early);
 
  private:
   std::vector<uint32_t> lacking();
   uint64_t pack_cost(std::span<const uint32_t> positions);
   void choose_route();
+  void download_packs(EarlyWatch* early);
   void apply_patches(Patcher& patcher, PeerRoute* peers);
 
   Context& context_;

@@ -1,0 +1,254 @@
+#include "engine/sync/session.h"
+
+#include "engine/repository/objects.h"
+#include "engine/sync/channel_check.h"
+#include "engine/sync/install_source.h"
+#include "protocol/names.h"
+
+namespace shoal {
+namespace {
+
+// A folder is remembered by its absolute path, since the next command may run from anywhere.
+std::string to_remember(FileSystem& fs, const std::string& location) {
+  return location.find("://") != std::string::npos ? location : to_utf8(fs.resolve(to_path(location)));
+}
+
+void impose_trust(State& state, const KeySet& trust) {
+  if (!catch_error(ErrorCode::untrusted, [&] { state.keys = verified_keys(trust, state.key_set_files); }))
+    return;
+  if (!trust.title.empty() && !state.keys.title.empty() && trust.title != state.keys.title) {
+    fail(ErrorCode::untrusted, "the folder holds the title '{}', not '{}'; uninstall it or choose another",
+         state.keys.title, trust.title);
+  }
+  state.keys = trust;
+  state.keys_checked_at = 0;
+}
+
+// A full disk is reported by the plan.
+void try_saving(Install& install, const std::function<void(State&)>& change) {
+  if (!install.state() || !install.state()->installed) return;
+  State saved = *install.state();
+  change(saved);
+  catch_error(ErrorCode::disk, [&] { install.save(saved); });
+}
+
+}  // namespace
+
+State with_options(FileSystem& fs, State state, const SyncOptions& options) {
+  if (!options.source.empty()) state.source = to_remember(fs, options.source);
+  if (!options.channel.empty()) state.channel = to_channel_name(options.channel);
+  if (!options.mirrors.empty()) state.mirrors.clear();
+  for (const std::string& mirror : options.mirrors) state.mirrors.push_back(to_remember(fs, mirror));
+  if (!options.network.ca_file.empty()) state.ca_file = to_remember(fs, options.network.ca_file);
+  if (!options.device_id.empty()) check_label(state.device_id = options.device_id, "device id");
+  if (state.device_id.empty()) state.device_id = random_hex(16);
+  for (const auto& [name, version] : options.host) {
+    for (auto& pair : to_host_versions(std::array{fmt::format("{}={}", name, version)}))
+      state.host[pair.first] = pair.second;
+  }
+  if (!options.groups.empty()) state.groups = {to_group_words(options.groups)};
+  if (!options.bases.empty()) state.bases.clear();
+  for (const std::string& base : options.bases) {
+    if (base != "none") state.bases.push_back(to_base_location(fs, base));
+  }
+  if (options.trust) impose_trust(state, options.trust->trust);
+  return state;
+}
+
+void remember_check(Install& install, const State& checked) {
+  try_saving(install, [&](State& saved) {
+    saved.keys = checked.keys;
+    saved.key_set_files = checked.key_set_files;
+    saved.keys_checked_at = checked.keys_checked_at;
+    saved.seen_channels = checked.seen_channels;
+    saved.host = checked.host;
+  });
+}
+
+Choice choose_offer(const Channel& channel, const State& state, const Health& health) {
+  Device device{state.device_id, state.host, state.installed};
+  for (const Offer& offer : health.quarantined) device.quarantined.push_back(offer.release);
+  if (state.previous) device.had.push_back(state.previous->release);
+  return choose_offer(channel, device);
+}
+
+std::optional<Misfit> find_obstacle(const State& state, const Offer& offer) {
+  std::optional<Misfit> obstacle = find_misfit(offer.requirements, state.host);
+  if (const auto seen = state.seen_channels.find(offer.channel);
+      !obstacle && seen != state.seen_channels.end()) {
+    const Channel channel = decode_channel(seen->second);
+    if (is_forbidden(channel, offer))
+      obstacle = {fmt::format("may not start, since channel {} requires {} or later", offer.channel,
+                              printable(channel.min_version))};
+  }
+  if (obstacle) obstacle->reason = fmt::format("version {} {}", offer.version, obstacle->reason);
+  return obstacle;
+}
+
+const Offer& require_installed(const InstallPaths& paths, const State& state) {
+  if (!state.installed)
+    fail(ErrorCode::no_release, "the install in {} is unfinished; run `shoal update` on it",
+         to_utf8(paths.root));
+  return *state.installed;
+}
+
+Session::Session(Context& context, Install& install, State state, const SyncOptions& options)
+    : context_(context),
+      install_(install),
+      options_(options),
+      health_(read_health(context.fs, install.paths())) {
+  switches_channel_ = !options.channel.empty() && to_channel_name(options.channel) != state.channel;
+  State& next = goal_.state = with_options(context.fs, std::move(state), options);
+  next.confirmed = last_confirmed(next, health_);
+  goal_.pinned_version = next.pinned_version;
+  goal_.defers = options.required_only || options.metered;
+  // At once, since content that no longer fits must not start even if this command fails.
+  if (!options.dry_run) try_saving(install, [&](State& saved) { saved.host = next.host; });
+  source_ = open_install_source(context, next, options.network);
+}
+
+Channel Session::check() {
+  Channel channel = check_channel(context_, *source_, goal_.state);
+  source_->name_title(goal_.state.keys.title);
+  source_->add_mirrors(channel.mirrors);
+  is_checked_ = true;
+  // Only a channel that was just seen can allow peers.
+  goal_.swarm = channel.peers_off ? nullptr : options_.swarm;
+  goal_.trackers = channel.trackers;
+  if (channel.peers_off && options_.swarm != nullptr)
+    context_.log(LogLevel::step, "the channel has peers off");
+  return channel;
+}
+
+void Session::remember_check() {
+  if (!options_.dry_run) shoal::remember_check(install_, state());
+}
+
+Channel Session::check_and_remember() {
+  Channel channel;
+  const auto refusal = catch_error(ErrorCode::untrusted, [&] { channel = check(); });
+  if (!refusal || state().keys.number > install_.require_state().keys.number) remember_check();
+  if (refusal) throw Error(*refusal);
+  return channel;
+}
+
+void Session::check_for_peers() {
+  if (options_.swarm != nullptr) catch_error(ErrorCode::unavailable, [&] { check_and_remember(); });
+}
+
+Offer Session::require_version(const Channel& channel, const std::string& version) {
+  if (const auto offer = find_version(*source_, channel, version)) return *offer;
+  fail(ErrorCode::no_release, "channel {} has no version {}; its newest is {}", state().channel, version,
+       channel.offers.front().version);
+}
+
+Offer Session::choose(const Channel& channel) {
+  State& next = state();
+  if (!goal_.pinned_version.empty()) {
+    // A switch of channel that was staged or interrupted.
+    if (next.staged && next.staged->version == goal_.pinned_version && next.staged->channel == next.channel)
+      return *next.staged;
+    if (!next.installed || next.installed->version != goal_.pinned_version || switches_channel_)
+      return require_version(channel, goal_.pinned_version);
+    if (const auto obstacle = find_obstacle(next, *next.installed))
+      fail(ErrorCode::no_release, "the pinned {}; run `shoal unpin`, and update again", obstacle->reason);
+    return *next.installed;
+  }
+  const Choice choice = choose_offer(channel, next, health_);
+  if (!choice.offer) {
+    fail(ErrorCode::no_release, "channel {} has no release for this host: {}; {}", next.channel,
+         choice.refusal,
+         choice.host_is_too_old ? "update the app" : "check --host and --channel, or try again later");
+  }
+  if (!choice.refusal.empty())
+    context_.log(choice.host_is_too_old ? LogLevel::warning : LogLevel::step, "passed over: {}",
+                 choice.refusal);
+  if (next.staged && next.staged->release != choice.offer->release) {
+    next.staged.reset();
+    next.stage_complete = false;
+  }
+  return *choice.offer;
+}
+
+std::optional<Offer> Session::ready_offline() {
+  const State& next = state();
+  const auto channel = next.last_channel();
+  if (!channel || !next.pinned_version.empty()) return std::nullopt;
+  auto offer = choose_offer(*channel, next, health_).offer;
+  const auto is_offer = [&](const std::optional<Offer>& kept) {
+    return offer && kept && kept->release == offer->release;
+  };
+  if (is_offer(next.installed)) return std::nullopt;
+  return is_offer(next.previous) || is_offer(next.confirmed) || (next.stage_complete && is_offer(next.staged))
+             ? offer
+             : std::nullopt;
+}
+
+std::optional<Offer> Session::fallback() {
+  const State& next = state();
+  if (!next.confirmed || !next.pinned_version.empty() || find_obstacle(next, *next.confirmed))
+    return std::nullopt;
+  const auto channel = next.last_channel();
+  if (channel && std::ranges::count(channel->withdrawn, next.confirmed->release) > 0) return std::nullopt;
+  return next.confirmed;
+}
+
+SyncReport Session::sync_to(std::optional<Offer> target) {
+  State& next = state();
+  if (target && (!next.installed || next.installed->release != target->release)) {
+    if (const auto obstacle = find_obstacle(next, *target))
+      fail(ErrorCode::no_release, "{}; choose another version", obstacle->reason);
+  }
+  goal_.target = std::move(target);
+  if (!is_checked_) {
+    // A source that no channel came from serves this run only, in case it was mistyped.
+    const State& before = install_.require_state();
+    next.source = before.source;
+    next.mirrors = before.mirrors;
+    next.ca_file = before.ca_file;
+  }
+  const bool is_first =
+      goal_.target && !next.installed && !goal_.defers && !options_.dry_run && !options_.stage_only;
+  SyncReport report =
+      is_first ? sync_required_first() : sync_install(context_, install_, *source_, goal_, options_);
+  report.channel_checked = is_checked_;
+  if (const auto channel = next.last_channel())
+    report.offered_version = choose_offer(*channel, next, health_).offer.value_or(Offer()).version;
+  return report;
+}
+
+SyncReport Session::sync_offline_to(const Offer& target) {
+  goal_.defers = true;
+  return sync_to(target);
+}
+
+SyncReport Session::sync_required_first() {
+  goal_.defers = true;
+  SyncReport first = sync_install(context_, install_, *source_, goal_, options_);
+  if (first.complete || first.awaits_consent) return first;
+  context_.log(LogLevel::step, "playable version={}", first.version);
+  if (options_.on_playable) options_.on_playable();
+
+  goal_.defers = false;
+  goal_.state = install_.require_state();
+  SyncReport rest = sync_install(context_, install_, *source_, goal_, options_);
+  rest.from_version.clear();
+  rest.changed = true;
+  rest.files_written += first.files_written;
+  rest.bytes_from_peers += first.bytes_from_peers;
+  rest.bytes_reused -= std::min(rest.bytes_reused, first.size - first.bytes_reused);
+  return rest;
+}
+
+Viewer::Viewer(FileSystem& fs, const Path& folder) : paths(fs.resolve(folder)) {
+  if (!fs.info(paths.state).exists()) fail_without_state(paths, false);
+  std::optional<State> found;
+  const auto damage = catch_error(ErrorCode::damaged, [&] {
+    lease = take_lease(fs, paths);
+    found = read_state(fs, paths.state);
+  });
+  if (!found) fail_without_state(paths, damage.has_value());
+  state = std::move(*found);
+}
+
+}  // namespace shoal
