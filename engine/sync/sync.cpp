@@ -97,17 +97,30 @@ class Sync {
     return needs;
   }
 
+  // Null if its manifest is lost.
+  const Release* kept(const Hash& id) {
+    if (installed_ && installed_->id == id) return &*installed_;
+    if (!earlier_.contains(id)) earlier_[id] = read_whole_release(fs_, paths_, id);
+    const std::optional<Release>& release = earlier_[id];
+    return release ? &*release : nullptr;
+  }
+
+  // Files that an update put off are patched from the release before it, whose chunks are retained.
+  const Release* patch_origin(const Inventory& inventory) {
+    if (!installed_) return nullptr;
+    const std::optional<Offer>& previous = goal_.state.previous;
+    const bool catches_up = !changes_release_ && inventory.incomplete && previous && !installed_was_lost_;
+    return catches_up ? kept(previous->release) : &*installed_;
+  }
+
   // What the releases that the install may go back to need, besides what it holds of `target`.
   ChunkPrefixes chunks_for_rollback(const Manifest& target, const Inventory& held) {
     const State state = state_after_commit();
     std::vector<const Release*> earlier;
     for (const auto* offer : {&state.confirmed, &state.previous}) {
       if (!goal_.target || !offer->has_value() || (*offer)->release == goal_.target->release) continue;
-      const Hash& id = (*offer)->release;
-      if (!(installed_ && installed_->id == id) && !earlier_.contains(id))
-        earlier_[id] = read_whole_release(fs_, paths_, id);
-      const std::optional<Release>& release = earlier_.contains(id) ? earlier_[id] : installed_;
-      if (release && std::ranges::count(earlier, &*release) == 0) earlier.push_back(&*release);
+      const Release* release = kept((*offer)->release);
+      if (release != nullptr && std::ranges::count(earlier, release) == 0) earlier.push_back(release);
     }
     return chunks_to_retain(earlier, state.groups, target, held, options_.retain_limit);
   }
@@ -244,8 +257,8 @@ class Sync {
     if (installed_) present.findings = look_at(*installed_, inventory);
     settle_doubts(context_, paths_, manifest, disk_, present.findings);
 
-    Target target(context_, source_, paths_, goal_.target, installed_ ? &*installed_ : nullptr,
-                  goal_.state.previous, use_patches);
+    Target target(context_, source_, paths_, goal_.target, patch_origin(inventory), goal_.state.previous,
+                  use_patches);
     const Release& release = target.release();
     const Survey found = survey(present, target);
     Stage stage(fs_, paths_, release, found.treatments, found.unchanged);

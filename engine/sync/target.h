@@ -17,7 +17,8 @@ struct PatchContradiction : std::runtime_error {
 // All that it is given must outlive it.
 class Target {
  public:
-  // With no offer it is the empty release. `installed` may be null; `previous` is the id of the one before.
+  // With no offer it is the empty release. Patches start from `installed`, which may be null. `previous` is
+  // the release before the installed one.
   Target(Context& context, Source& source, const InstallPaths& paths, const std::optional<Offer>& offer,
          const Release* installed, const std::optional<Offer>& previous, bool use_patches);
 

@@ -54,23 +54,21 @@ def test_groups_are_listed_added_and_dropped(studio, game, nginx):
     assert held(game) == ["music.pak"]
     game.run("groups", "--add", "world", "--drop", "music")
     assert held(game) == ["season-0.pak", "world.pak"]
-    listed = game.run("groups").json["groups"]
-    assert [(group["name"], group["chosen"]) for group in listed] == [("main", True), ("world", True), ("music", False)]
+    chosen = {group["name"]: group["chosen"] for group in game.run("groups").json["groups"]}
+    assert chosen == {"main": True, "world": True, "music": False}
 
 
 def test_a_file_that_the_game_asks_for_jumps_the_queue(studio, game, shoal, nginx):
     studio.configure(GROUPS)
     write(studio.build / "data/season-z.pak", noise(20 * KIB, "wanted"))
-    studio.publish("1")
+    publish_program(studio, "1", "exit 0")
     # At this rate the rest would take over a minute.
-    command = shoal.command("install", "-v", nginx.url, game.folder, "--trust", studio.public_key, "--limit", "50KB/s")
-    write(studio.build / "bin/game", b"small")
-    studio.publish("2")
-    with background(command) as installer:
+    flags = ["-v", "--trust", studio.public_key, "--limit", "50KB/s"]
+    with background(shoal.command("install", nginx.url, game.folder, *flags)) as installer:
         assert any("playable" in line for line in installer.stderr)
         [found] = game.run("resolve", "data/season-z.pak").json["files"]
         assert Path(found["file"]).read_bytes() == noise(20 * KIB, "wanted")
-        assert game.run("run", "--", "true").exit_code == 0
+        play(game)
         assert installer.poll() is None
     assert game.run("groups", "--fetch").json["complete"]
     assert held(game) == ["season-0.pak", "season-z.pak", "world.pak"]

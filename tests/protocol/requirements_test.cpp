@@ -14,10 +14,11 @@ std::optional<Misfit> misfit(const std::string& required, const std::string& hos
 }
 
 TEST_CASE("versions stand in the order that people mean") {
-  const std::vector<std::string> rising{"0.9",         "1.4-alpha",    "1.4b2",       "1.4-rc1",
-                                        "1.4",         "1.4.1",        "1.10",        "2021.3.9f1",
-                                        "2021.3.15a2", "2021.3.15b1",  "2021.3.15f1", "2021.3.15f2",
-                                        "2021.3.15p1", "2021.3.100f1", "6000.0.1f1",  "99999999999999999999999"};
+  const std::vector<std::string> rising{
+      "0.9",         "1.4-alpha",    "1.4b2",       "1.4-rc1",
+      "1.4",         "1.4.1",        "1.10",        "2021.3.9f1",
+      "2021.3.15a2", "2021.3.15b1",  "2021.3.15f1", "2021.3.15f2",
+      "2021.3.15p1", "2021.3.100f1", "6000.0.1f1",  "99999999999999999999999"};
   for (size_t low = 0; low < rising.size(); ++low) {
     for (size_t high = low + 1; high < rising.size(); ++high) {
       CAPTURE(rising[low], rising[high]);
@@ -30,7 +31,8 @@ TEST_CASE("versions stand in the order that people mean") {
 
 TEST_CASE("requirements read as people type them") {
   CHECK(requirements(" App >= 1.4 , <2, Unity==2021.3.15F1,") == "app>=1.4,app<2,unity=2021.3.15f1");
-  const std::string bad = GENERATE("app", ">=1", "app=>1", "app>=", "app~1", "app=one", "app>=2,<1", "a=1,a=2");
+  const std::string bad =
+      GENERATE("app", ">=1", "app=>1", "app>=", "app~1", "app=one", "app>=2,<1", "a=1,a=2");
   CAPTURE(bad);
   CHECK(error_of([&] { requirements(bad); }) == ErrorCode::usage);
 }

@@ -29,7 +29,8 @@ TEST_CASE_METHOD(Hosts, "each host gets the newest release that fits it") {
       GENERATE(table<std::string, std::string>({{"1.5", "1b"}, {"2", "2a"}, {"3.0.1", "3a"}}));
   run_app(app);
   CHECK(player.install().version == version);
-  CHECK(error_of([&] { player.install(app == "2" ? "3a" : "2a"); }) == ErrorCode::no_release);
+  const std::string unfit = app == "2" ? "3a" : "2a";
+  CHECK(error_of([&] { player.install(unfit); }) == ErrorCode::no_release);
 }
 
 TEST_CASE_METHOD(Hosts, "a host that nothing fits is told why, and gets nothing") {

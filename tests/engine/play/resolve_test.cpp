@@ -1,4 +1,5 @@
 #include "engine/play/play.h"
+#include "store/install.h"
 #include "tests/support/grouped_game.h"
 #include "tests/support/testing.h"
 
@@ -133,7 +134,8 @@ TEST_CASE_METHOD(Resolving, "files that a base holds are used from there") {
     CHECK(read_tree(disk, "/app") == app);
   }
   SECTION("until the app is replaced") {
-    write_tree(disk, "/app", {{is_listed ? "base.apk" : "code", file(noise(app.begin()->second.content.size(), 99))}});
+    write_tree(disk, "/app",
+               {{is_listed ? "base.apk" : "code", file(noise(app.begin()->second.content.size(), 99))}});
     CHECK(read("code") == build["code"].content);
   }
 }

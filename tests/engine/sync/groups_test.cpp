@@ -127,7 +127,8 @@ TEST_CASE_METHOD(GroupedGame, "a file that moves between groups is not downloade
   CHECK(difference(player.tree(), part({"levels"})) == kNothing);
 }
 
-TEST_CASE_METHOD(GroupedGame, "any history of groups, releases and metered links ends with the chosen files") {
+TEST_CASE_METHOD(GroupedGame,
+                 "any history of groups, releases and metered links ends with the chosen files") {
   const uint64_t seed = GENERATE(range(0U, 12U));
   std::mt19937_64 random(seed);
   player.options.smallest_in_place = seed % 2 == 0 ? 64 * kKiB : kGiB;
