@@ -31,7 +31,6 @@ void Health::confirm(const Hash& release) {
 }
 
 void Health::quarantine(const Offer& offer) {
-  failures = 0;
   std::erase_if(quarantined, [&](const Offer& other) { return other.release == offer.release; });
   quarantined.insert(quarantined.begin(), offer);
   quarantined.resize(std::min(quarantined.size(), kMostQuarantined));

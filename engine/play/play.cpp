@@ -237,13 +237,17 @@ class Play::Impl {
   Reload fall_back(Context& context) {
     const Offer bad = view()->offer();
     Reload reload = unchanged();
-    attempt(context, "go back to the confirmed release",
-            [&] { reload = trade_lease(context, [&](Session& session) { return session.fallback(); }); });
+    attempt(context, "go back to the confirmed release", [&] {
+      reload = trade_lease(context, [&](Session& session) {
+        std::optional<Offer> good = session.fallback();
+        // Before the commit, or a crash between the two would let the next update bring it back.
+        if (good) change_health(fs_, paths_, [&](Health& health) { health.quarantine(bad); });
+        return good;
+      });
+    });
     reload.version = header().version;
     reload.fell_back = view()->offer().release != bad.release;
     if (!reload.fell_back) return reload;
-    attempt(context, "quarantine the release",
-            [&] { change_health(fs_, paths_, [&](Health& health) { health.quarantine(bad); }); });
     context.log(LogLevel::warning, "version {} failed {} times, so version {} is back until the next release",
                 bad.version, kFailuresToFallBack, reload.version);
     return reload;

@@ -56,7 +56,10 @@ Status describe(FileSystem& fs, const InstallPaths& paths, const State& state, c
     status.staged_version = state.staged->version;
   if (choice.offer) status.offered_version = choice.offer->version;
   judge(status, state, choice);
-  for (const Offer& offer : health.quarantined) status.quarantined.push_back(offer.version);
+  for (const Offer& offer : health.quarantined) {
+    if (!state.installed || state.installed->release != offer.release)
+      status.quarantined.push_back(offer.version);
+  }
   for (const Path& file : files_below(fs, paths.displaced)) {
     ++status.displaced_files;
     status.displaced_size += fs.info(file).size;

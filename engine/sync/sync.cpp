@@ -90,9 +90,9 @@ class Sync {
     if (goal_.target) check_group_words(target.header.groups, to_group_words(options_.groups));
     std::vector<Need> needs = entry_needs(target, goal_.state.groups);
     // A repair restores what was there, rather than put it off.
-    for (uint32_t i = 0; i < needs.size() && !changes_release_ && !options_.metered; ++i) {
-      if (needs[i] == Need::wanted && is_suspect(target.manifest.entries[i]) && !inventory.lacks(i))
-        needs[i] = Need::required;
+    const bool is_repair = !changes_release_ && (goal_.hash_everything || !goal_.suspects.empty());
+    for (uint32_t i = 0; i < needs.size() && is_repair && !options_.metered; ++i) {
+      if (needs[i] == Need::wanted && !inventory.lacks(i)) needs[i] = Need::required;
     }
     return needs;
   }

@@ -63,7 +63,7 @@ TEST_CASE_METHOD(GroupedGame, "the game can start once the required groups are t
   std::optional<Lease> running;
   player.options.on_playable = [&] {
     running = lease(player.context, player.paths.root);
-    CHECK(difference(player.tree(), part({"de"})) == kNothing);
+    CHECK(difference(player.tree(), overlaid(part({"de"}), {{"levels", folder()}})) == kNothing);
   };
   const SyncReport report = player.install();
   CHECK(running);
@@ -74,7 +74,7 @@ TEST_CASE_METHOD(GroupedGame, "the game can start once the required groups are t
 TEST_CASE_METHOD(GroupedGame, "on a metered link only required groups download") {
   player.options.metered = true;
   CHECK(!install({"default"}).complete);
-  CHECK(difference(player.tree(), part({})) == kNothing);
+  CHECK(difference(player.tree(), overlaid(part({}), {{"levels", folder()}})) == kNothing);
   CHECK(player.update().bytes_from_origin < kMetadata);
 
   player.options.metered = false;
