@@ -30,9 +30,11 @@ include(cmake/layers.cmake)
 
 add_subdirectory(protocol)
 add_subdirectory(store)
-add_subdirectory(httpd)
+if(SHOAL_CLI OR SHOAL_TESTS)
+  add_subdirectory(httpd)
+  add_subdirectory(tracker)
+endif()
 add_subdirectory(engine)
-add_subdirectory(tracker)
 add_subdirectory(clients)
 
 if(SHOAL_TESTS)

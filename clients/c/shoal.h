@@ -116,6 +116,9 @@ typedef struct shoal_base_file {
   uint64_t length;
 } shoal_base_file;
 
+/* What to save where a patch costs more time than it saves. By default, bytes on a metered link. */
+enum { SHOAL_PREFER_AUTOMATIC = 0, SHOAL_PREFER_BYTES = 1, SHOAL_PREFER_TIME = 2 };
+
 /* Fields marked * are remembered by the install; NULL keeps what it has. */
 typedef struct shoal_game_options {
   uint32_t size;
@@ -136,6 +139,7 @@ typedef struct shoal_game_options {
   shoal_sign_function sign;   /* called for each request to the source and to `mirrors` */
   void* sign_user;
   uint64_t retain_limit; /* on the bytes kept for rollbacks; 0 means no limit */
+  int32_t prefer;
 } shoal_game_options;
 
 /* Checks the options, and touches no file. */
@@ -145,6 +149,8 @@ SHOAL_API shoal_code SHOAL_CALL shoal_game_open(shoal_engine* engine, const shoa
 SHOAL_API void SHOAL_CALL shoal_game_close(shoal_game* game);
 /* Tells whose an event is. Ids are never 0, and an engine never repeats one. */
 SHOAL_API uint64_t SHOAL_CALL shoal_game_id(const shoal_game* game);
+/* Lets later jobs open a sealed release that its channel has not unlocked. `key` is a release key's text. */
+SHOAL_API shoal_code SHOAL_CALL shoal_add_release_key(shoal_game* game, const char* key, shoal_error* error);
 
 /* ---- Starting jobs.
  *
@@ -413,7 +419,7 @@ SHOAL_API int32_t SHOAL_CALL shoal_poll_event(shoal_engine* engine, shoal_event*
 
 typedef struct shoal_limits {
   uint32_t size;
-  uint32_t threads;       /* that the engine has at once, but for those of peers; at least 4 */
+  uint32_t threads;       /* at once, besides those of peers and health reports; at least 4 */
   uint64_t memory;        /* bytes of buffers, for all jobs together; at least 32 MiB */
   uint64_t download_rate; /* bytes a second, for all games together */
   uint64_t upload_rate;
@@ -458,11 +464,28 @@ typedef struct shoal_peer_status {
 SHOAL_API shoal_code SHOAL_CALL shoal_seed(shoal_game* game, uint32_t seconds, shoal_error* error);
 SHOAL_API void SHOAL_CALL shoal_read_peer_status(shoal_engine* engine, shoal_peer_status* status);
 
+/* ---- Health reports, which name no player or device. docs/fleet.md lists all that they hold. */
+
+typedef struct shoal_health_options {
+  uint32_t size;
+  const char* tracker;  /* required: its URL */
+  const char* platform; /* such as "win64" */
+  const char* network;  /* its kind, such as "wifi" */
+} shoal_health_options;
+
+/* Reports how the jobs of all games go from now on, on one more thread. NULL, as at first, sends nothing.
+ * Call it again when the network changes. Leaving a tracker blocks for up to 300 ms, for reports still
+ * queued. */
+SHOAL_API shoal_code SHOAL_CALL shoal_set_health_reports(shoal_engine* engine,
+                                                         const shoal_health_options* options,
+                                                         shoal_error* error);
+
 /* ---- Signing requests.
  *
  * A game's `sign` function sees each request before it is sent, and may give it another URL and more headers.
- * `rejected` says that the server refused the last ones, so a token is due for renewal. It returns SHOAL_OK;
- * or SHOAL_PENDING, to be asked again in a few milliseconds; or any other code, which fails the job. */
+ * `rejected` says, once, that the server refused the last ones, so a token is due for renewal. It returns
+ * SHOAL_OK; or SHOAL_PENDING, to be asked again in a few milliseconds; or any other code, which fails the
+ * job. */
 
 struct shoal_request {
   uint64_t id; /* 0 while it is being signed */
@@ -531,9 +554,12 @@ enum {
   SHOAL_OPEN_CREATE_NEW = 3 /* the same, and fails if the name is taken */
 };
 
+/* What a new file is for, which a disk without permissions ignores. */
+enum { SHOAL_USE_PLAIN = 0, SHOAL_USE_PROGRAM = 1, SHOAL_USE_SECRET = 2 };
+
 typedef struct shoal_file_info {
   uint64_t length;
-  int64_t modified_ns; /* on any clock; 0 if the disk keeps no times */
+  int64_t modified_ns; /* on any clock; where it is always 0, only hashing finds changes */
   int32_t type;
 } shoal_file_info;
 
@@ -544,7 +570,7 @@ typedef struct shoal_file_functions {
   int32_t ignores_case; /* so that "A" and "a" are one name */
   void* user;
   int32_t(SHOAL_CALL* info)(void* user, const char* path, shoal_file_info* info);
-  int32_t(SHOAL_CALL* open)(void* user, const char* path, int32_t mode, void** file);
+  int32_t(SHOAL_CALL* open)(void* user, const char* path, int32_t mode, int32_t use, void** file);
   void(SHOAL_CALL* close)(void* user, void* file);
   /* Several threads use one file at once. A read is short only at the end, and a write may start past it. */
   int32_t(SHOAL_CALL* read)(void* user, void* file, uint64_t offset, uint8_t* to, uint64_t count,
@@ -560,8 +586,8 @@ typedef struct shoal_file_functions {
   /* Makes durable the bytes of each file and the names in each folder, and skips paths that are gone. */
   int32_t(SHOAL_CALL* sync)(void* user, const char* const* paths, uint32_t count);
   int32_t(SHOAL_CALL* free_space)(void* user, const char* folder, uint64_t* bytes);
-  /* The rest are optional. Without the last two, locks hold only among the games of this engine. */
-  int32_t(SHOAL_CALL* set_modified)(void* user, void* file, int64_t modified_ns);
+  /* Optional; without them, locks hold only within this engine. The path is a folder, or a file that exists.
+   */
   int32_t(SHOAL_CALL* try_lock)(void* user, const char* path, int32_t exclusive, void** lock);
   void(SHOAL_CALL* unlock)(void* user, void* lock);
 } shoal_file_functions;

@@ -14,15 +14,10 @@ namespace shoal::cli {
 namespace {
 
 std::string choose_node(Context& context, const Arguments& arguments, const std::optional<TitleFile>& title) {
-  if (!arguments.node.empty() && arguments.node != "auto")
-    return arguments.node == "off" ? "" : arguments.node;
-  NodeSearch search{.by_name = arguments.node == "auto"};
-  const std::string& listen = arguments.peers.listen;
-  if (arguments.peers.reach != "off")
-    search.local_address = listen.empty() || listen.starts_with(':') ? "0.0.0.0:0" : listen;
-  if (!search.by_name && search.local_address.empty()) return "";
-  search.title = title ? title->trust.title : status(context, to_path(arguments.folder)).title;
-  return find_node(context, search).value_or("");
+  const PeerArguments& peers = arguments.peers;
+  return shoal::choose_node(
+      context, arguments.node, peers.reach == "off" ? std::nullopt : std::optional(peers.listen),
+      [&] { return title ? title->trust.title : status(context, to_path(arguments.folder)).title; });
 }
 
 std::chrono::milliseconds to_duration(double seconds) {

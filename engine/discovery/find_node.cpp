@@ -140,4 +140,16 @@ std::optional<std::string> find_node(Context& context, const NodeSearch& search)
   return url;
 }
 
+std::string choose_node(Context& context, const std::string& setting,
+                        const std::optional<std::string>& peer_listen,
+                        const std::function<std::string()>& title) {
+  if (!setting.empty() && setting != "auto") return setting == "off" ? "" : setting;
+  NodeSearch search{.by_name = setting == "auto"};
+  if (peer_listen)
+    search.local_address = peer_listen->empty() || peer_listen->starts_with(':') ? "0.0.0.0:0" : *peer_listen;
+  if (!search.by_name && search.local_address.empty()) return "";
+  search.title = title();
+  return find_node(context, search).value_or("");
+}
+
 }  // namespace shoal

@@ -25,4 +25,10 @@ struct NodeSearch {
 // caller's and that nothing waits for.
 std::optional<std::string> find_node(Context& context, const NodeSearch& search);
 
+// The URL of the node to use, or nothing. `setting` is a URL, "off", "auto", or empty, which looks only among
+// neighbours, and only if peers are on and so `peer_listen` is set. `title` is called only for a search.
+std::string choose_node(Context& context, const std::string& setting,
+                        const std::optional<std::string>& peer_listen,
+                        const std::function<std::string()>& title);
+
 }  // namespace shoal

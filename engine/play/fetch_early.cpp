@@ -37,9 +37,10 @@ void fetch_early(Context& context, View& view, uint32_t index, const SyncOptions
   const Present present{aside, nothing, unknown, view.base()};
   Transfer transfer(context, *source, present, target, stage, donors);
   if (transfer.pack_bytes() > options.download_limit.value_or(UINT64_MAX)) {
-    fail(ErrorCode::waiting,
-         "{} needs a download of {}, which is over the limit; allow it, or wait for Wi-Fi",
-         printable(entry.path), format_size(transfer.pack_bytes()));
+    throw AwaitsConsent(
+        fmt::format("{} needs a download of {}, which is over the limit; allow it, or wait for Wi-Fi",
+                    printable(entry.path), format_size(transfer.pack_bytes())),
+        transfer.pack_bytes());
   }
   transfer.run(nullptr, nullptr);
   std::vector<Stamp> unused(release.manifest.entries.size());

@@ -42,13 +42,13 @@ class Play::Impl {
     return header_;
   }
 
-  Resolved resolve(Context& context, std::string_view path) {
+  Resolved resolve(Context& context, std::string_view path, std::optional<uint64_t> limit) {
     const std::shared_lock no_trade(trade_mutex_);
     const auto held = view();
-    return resolve(context, *held, held->find_file(path));
+    return resolve(context, *held, held->find_file(path), limit);
   }
 
-  VerifyReport check_critical(Context& context) {
+  VerifyReport check_critical(Context& context, std::optional<uint64_t> limit) {
     const std::shared_lock no_trade(trade_mutex_);
     const auto held = view();
     std::vector<uint32_t> critical;
@@ -63,7 +63,7 @@ class Play::Impl {
       if (!held->known_place(index)) report.changed.push_back(entry.path);
     }
     // A program opens its files by itself, so a right copy elsewhere would not help it.
-    if (!report.is_whole()) repair(context, *held, {report.changed.begin(), report.changed.end()});
+    if (!report.is_whole()) repair(context, *held, {report.changed.begin(), report.changed.end()}, limit);
     return report;
   }
 
@@ -74,7 +74,7 @@ class Play::Impl {
     end_start();
   }
 
-  Reload report_failure(Context& context, std::string_view path) {
+  Reload report_failure(Context& context, std::string_view path, std::optional<uint64_t> limit) {
     const std::unique_lock trade(trade_mutex_);
     Reload reload = unchanged();
     {
@@ -90,8 +90,9 @@ class Play::Impl {
       if (index) held->forget(*index);
       if (index || path.empty())
         attempt(context, "repair", [&] {
-          reload.changed_paths = repair(
-              context, *held, index ? std::set{held->entries()[*index].path} : std::set<std::string>());
+          reload.changed_paths =
+              repair(context, *held, index ? std::set{held->entries()[*index].path} : std::set<std::string>(),
+                     limit);
         });
     }
     if (!has_tripped()) return reload;
@@ -142,6 +143,12 @@ class Play::Impl {
     view_.reset();
   }
 
+  SyncOptions options_within(std::optional<uint64_t> limit) const {
+    SyncOptions options = options_.sync;
+    if (limit) options.download_limit = limit;
+    return options;
+  }
+
   Reload unchanged() const { return {header().version, header().version}; }
 
   static void require_startable(const View& view) {
@@ -169,7 +176,7 @@ class Play::Impl {
     return read_health(fs_, paths_).failures_of(view()->offer().release) >= kFailuresToFallBack;
   }
 
-  Resolved resolve(Context& context, View& view, uint32_t index) {
+  Resolved resolve(Context& context, View& view, uint32_t index, std::optional<uint64_t> limit) {
     const auto search = [&] {
       view.refresh();
       if (!view.known_place(index)) view.search(context, {&index, 1});
@@ -178,27 +185,30 @@ class Play::Impl {
     if (auto place = search()) return *place;
     if (view.holds(index)) {
       // An updater may have the folder, or another file be beyond repair.
-      attempt(context, "repair", [&] { repair(context, view, {view.entries()[index].path}); });
+      attempt(context, "repair", [&] { repair(context, view, {view.entries()[index].path}, limit); });
       if (auto place = search()) return *place;
     }
-    fetch_early(context, view, index, options_.sync);
+    fetch_early(context, view, index, options_within(limit));
     if (auto place = search()) return *place;
     fail(ErrorCode::damaged, "{} keeps changing; check the disk, and other programs that use it",
          printable(view.entries()[index].path));
   }
 
   // With no suspects, it hashes every file. Returns the paths that it restored.
-  std::vector<std::string> repair(Context& context, View& view, std::set<std::string> suspects) {
+  std::vector<std::string> repair(Context& context, View& view, std::set<std::string> suspects,
+                                  std::optional<uint64_t> limit) {
     std::vector<std::string> restored;
+    const SyncOptions options = options_within(limit);
     Install install(fs_, paths_.root);
-    Session session(context, install, install.require_state(), options_.sync);
+    Session session(context, install, install.require_state(), options);
     session.goal().hash_everything = suspects.empty();
     session.goal().suspects = std::move(suspects);
     session.goal().changed_paths = &restored;
     const SyncReport report = session.sync_to(require_installed(paths_, session.state()));
     if (report.awaits_consent)
-      fail(ErrorCode::waiting, "the repair needs a download of {}, which is over the limit; allow it",
-           format_size(report.download_planned));
+      throw AwaitsConsent(fmt::format("the repair needs a download of {}, which is over the limit; allow it",
+                                      format_size(report.download_planned)),
+                          report.download_planned);
     for (const std::string& file : restored)
       context.log(LogLevel::warning, "{} was damaged, and is repaired", file);
     view.refresh();
@@ -294,20 +304,20 @@ std::optional<Resolved> Play::resolve_ready(std::string_view path) const {
   return impl_->resolve_ready(path);
 }
 
-Resolved Play::resolve(Context& context, std::string_view path) {
-  return impl_->resolve(context, path);
+Resolved Play::resolve(Context& context, std::string_view path, std::optional<uint64_t> limit) {
+  return impl_->resolve(context, path, limit);
 }
 
-VerifyReport Play::check_critical(Context& context) {
-  return impl_->check_critical(context);
+VerifyReport Play::check_critical(Context& context, std::optional<uint64_t> limit) {
+  return impl_->check_critical(context, limit);
 }
 
 void Play::confirm() {
   impl_->confirm();
 }
 
-Reload Play::report_failure(Context& context, std::string_view path) {
-  return impl_->report_failure(context, path);
+Reload Play::report_failure(Context& context, std::string_view path, std::optional<uint64_t> limit) {
+  return impl_->report_failure(context, path, limit);
 }
 
 Reload Play::commit_staged(Context& context) {

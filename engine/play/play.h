@@ -26,9 +26,18 @@ struct Reload {
   std::vector<std::string> changed_paths;  // added, changed, repaired or removed
 };
 
+// Thrown in place of a download that is over the limit.
+class AwaitsConsent : public Error {
+ public:
+  AwaitsConsent(const std::string& message, uint64_t bytes)
+      : Error(ErrorCode::waiting, message), size(bytes) {}
+
+  uint64_t size;
+};
+
 // Any thread may call it, also while other calls and a download for the same folder are under way. Calls that
 // take a context block, and use its threads, progress and cancel flag; the others are quick. After a failure
-// it still holds a whole release.
+// it still holds a whole release. A `limit` stands in for the options' download limit during that call.
 class Play {
  public:
   static constexpr unsigned kFailuresToFallBack = 3;
@@ -53,17 +62,16 @@ class Play {
   // Nothing if the file must first be hashed or fetched. Throws `usage` if the release has no such file.
   std::optional<Resolved> resolve_ready(std::string_view path) const;
   // Hashes it where that is due, repairs it, or fetches it ahead of any other download. The answer holds
-  // until the release changes. Throws as the above and as update() does, or `waiting` past the download
-  // limit.
-  Resolved resolve(Context& context, std::string_view path);
+  // until the release changes. Throws as the above and as update() does, or AwaitsConsent.
+  Resolved resolve(Context& context, std::string_view path, std::optional<uint64_t> limit = {});
   // Hashes each critical file that the install holds, and repairs in the folder those that it reports.
-  VerifyReport check_critical(Context& context);
+  VerifyReport check_critical(Context& context, std::optional<uint64_t> limit = {});
 
   // Makes this the release that later ones fall back to, and forgets its failures.
   void confirm();
   // Repairs `path`, or with an empty one all files, and counts a failure. The last that an unconfirmed
   // release is allowed goes back to the confirmed one; if another game holds a lease, the next start does.
-  Reload report_failure(Context& context, std::string_view path);
+  Reload report_failure(Context& context, std::string_view path, std::optional<uint64_t> limit = {});
 
   // Trades the lease for a commit of the staged release, with no network. Changes nothing if none is staged.
   // Throws `busy` if another game or an updater holds the folder.

@@ -23,8 +23,8 @@ struct NetworkOptions {
   // Called before the first request there, and again when they are rejected. May be empty, and may throw.
   std::function<Credentials(const std::string& base_url)> authorize;
   // May change the URL and add headers of each request to those locations. `rejected` tells, once, that the
-  // last ones were refused. May be empty, and may throw.
-  std::function<void(HttpRequest& request, bool rejected)> sign;
+  // last ones were refused. It returns false to be asked again soon. May be empty, and may throw.
+  std::function<bool(HttpRequest& request, bool rejected)> sign;
   uint64_t bytes_per_second = 0;      // 0 means no cap
   SharedRate* shared_rate = nullptr;  // a cap that replaces that one; it must outlive the source
   std::string ca_file;                // certificates to trust in place of the system's

@@ -9,6 +9,8 @@ namespace {
 using Kind = Fault::Kind;
 
 constexpr unsigned kMaxRedirects = 8;
+// Long enough for a person to sign in.
+constexpr int kStallTimeoutsForSigning = 8;
 // The body of an error or a redirect is read only if it is this short, to keep the connection.
 constexpr uint64_t kLongestIgnoredBody = 16 * kKiB;
 constexpr std::string_view kPortal =
@@ -77,7 +79,14 @@ void Exchange::send() {
 }
 
 void Exchange::sign(HttpRequest& request) {
-  client_.options.sign(request, std::exchange(mirror_.renewals_told, mirror_.renewals) != mirror_.renewals);
+  const auto deadline = SteadyClock::now() + kStallTimeoutsForSigning * client_.options.stall_timeout;
+  while (!client_.options.sign(request,
+                               std::exchange(mirror_.renewals_told, mirror_.renewals) != mirror_.renewals)) {
+    client_.context.check_cancelled();
+    if (SteadyClock::now() > deadline)
+      fail(ErrorCode::unavailable, "no credentials came for {}; sign in and try again", mirror_.base.shown());
+    std::this_thread::sleep_for(WebClient::kTick);
+  }
   check_headers(request.headers);
   const std::optional<Url> url = Url::parse(request.url);
   if (!url) fail(ErrorCode::usage, "the signed form of {} is not an http or https URL", url_.shown());
