@@ -49,6 +49,8 @@ Choice choose_offer(const Channel& channel, const Device& device) {
     } else if (may_stay && holds(device.quarantined, offer.release)) {
       refuse(offer, "failed on this device");
       passed_quarantined = true;
+    } else if (offer.is_locked()) {
+      if (!choice.locked) choice.locked = offer;
     } else {
       // What lies behind a release that failed here was left for older hosts, and is no step forward.
       const bool stays = passed_quarantined && offer.first_sequence < installed->first_sequence &&

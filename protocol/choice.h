@@ -21,6 +21,7 @@ struct Choice {
   std::optional<Offer> offer;  // the installed one, if nothing better is on offer
   std::string refusal;         // why the first offer was passed over, if it was
   bool host_is_too_old = false;
+  std::optional<Offer> locked;  // that the device would take instead, if it had the key
 };
 
 Choice choose_offer(const Channel& channel, const Device& device);

@@ -29,6 +29,7 @@ Outcome run(Context& context, int count, const char* const* words) {
     declare_manual_commands(line, arguments);
     const Action action = line.parse(count, words);
     if (arguments.threads > 0) context.threads = arguments.threads;
+    context.held_keys = read_held_keys(arguments.seal);
     cancel_on_signals(context);
     const Terminal terminal(context, arguments.verbose);
     return action(context, arguments);

@@ -43,8 +43,7 @@ Outcome run_change(Context& context, const Arguments& arguments) {
   SyncOptions options = sync_options(arguments);
   const std::unique_ptr<Swarm> swarm = open_swarm(context, arguments.peers, options.network.bytes_per_second);
   options.swarm = swarm.get();
-  if (!arguments.json)
-    options.on_playable = [] { print_now("The game can start; the other groups follow.\n"); };
+  if (!arguments.json) options.on_playable = [] { print_now("The game can start; the download goes on.\n"); };
   std::optional<TitleFile> title;
   if (arguments.command == "install") title = read_typed_file(arguments.trust, parse_title_file);
   options.network.node = choose_node(context, arguments, title);
@@ -55,11 +54,12 @@ Outcome run_change(Context& context, const Arguments& arguments) {
   std::string result = format_sync(arguments, report);
   if (report.awaits_consent && !arguments.dry_run)
     return {std::move(result), static_cast<int>(ErrorCode::waiting)};
-  if (!swarm) return {std::move(result)};
+  const int exit_code = report.awaits_key && !arguments.dry_run ? static_cast<int>(ErrorCode::waiting) : 0;
+  if (!swarm) return {std::move(result), exit_code};
 
   // The game can start now, so nothing that goes wrong from here on is a failure.
   print_now(result);
-  if (arguments.linger_seconds <= 0 || arguments.dry_run) return {};
+  if (arguments.linger_seconds <= 0 || arguments.dry_run) return {"", exit_code};
   try {
     seed_installs(context, *swarm, std::array{to_path(arguments.folder)},
                   {.network = options.network,
@@ -69,7 +69,7 @@ Outcome run_change(Context& context, const Arguments& arguments) {
   } catch (const Error& error) {
     context.log(LogLevel::warning, "not lingering: {}", error.what());
   }
-  return {};
+  return {"", exit_code};
 }
 
 Outcome run_seed(Context& context, const Arguments& arguments) {
@@ -125,6 +125,7 @@ Command with_changes(Command command, Arguments& to) {
       .choice("--prefer", to.prefer, {"bytes", "time"},
               "What to save where a patch costs more time than it saves");
   declare_host_options(command, to);
+  declare_release_key_option(command, to.seal);
   declare_health_options(command, to.health);
   declare_network_options(command, to.network);
   return command;
@@ -199,6 +200,7 @@ void declare_player_commands(CommandLine& line, Arguments& to) {
                   to)
           .repeated("--host", to.host, kHostHelp);
   declare_network_options(check, to.network);
+  declare_release_key_option(check, to.seal);
   Command verify =
       with_folder(line.add("verify", "Hash every file and report damage", "game/", run_verify), to);
   declare_health_options(verify, to.health);

@@ -31,7 +31,16 @@ std::string downloads(const SyncReport& report) {
 
 std::string consent_request(const SyncReport& report) {
   return fmt::format("Version {} needs a download of {}, which is over --max-download; raise that to go on.",
-                     report.version, format_size(report.download_planned));
+                     report.awaits_key ? report.locked_version : report.version,
+                     format_size(report.download_planned));
+}
+
+std::string lock_notice(const Arguments& arguments, const SyncReport& report) {
+  const std::string locked = fmt::format("Version {} is locked", report.locked_version);
+  if (report.preloaded) return locked + ", and preloaded; `shoal update` installs it once it is unlocked.";
+  if (!arguments.dry_run) return locked + ", and not preloaded yet; `shoal update` preloads it.";
+  return fmt::format("{}; with its preload, this would download {}.", locked,
+                     format_size(report.download_planned));
 }
 
 std::string_view name_of(Verdict verdict) {
@@ -74,9 +83,10 @@ std::string headline(const Arguments& arguments, const SyncReport& report) {
   if (arguments.command == "uninstall")
     return "Uninstalled. Any saves, mods and files in .shoal/displaced are still there.\n";
   if (report.awaits_consent && !arguments.dry_run) return consent_request(report) + "\n";
+  if (report.awaits_key) return "";
   if (!report.changed)
-    return fmt::format("Version {} is installed{}; nothing to do.\n", report.version,
-                       report.complete ? " and whole" : "");
+    return fmt::format("Version {} is installed{}{}.\n", report.version, report.complete ? " and whole" : "",
+                       report.locked_version.empty() ? "; nothing to do" : "");
   if (arguments.dry_run) {
     return fmt::format("Version {} would write {}, download {} and need {} of disk ({} free).\n",
                        report.version, count_of(report.files_written, "file"),
@@ -105,7 +115,10 @@ std::string format_sync(const Arguments& arguments, const SyncReport& report) {
                 {"offered_version", or_null(report.offered_version)},
                 {"changed", report.changed && (!report.awaits_consent || arguments.dry_run)},
                 {"staged", report.staged},
-                {"complete", report.complete && !report.awaits_consent},
+                {"complete", report.complete && !report.awaits_consent && !report.awaits_key},
+                {"locked_version", or_null(report.locked_version)},
+                {"preloaded", report.preloaded},
+                {"awaits_key", report.awaits_key},
                 {"awaits_consent", report.awaits_consent},
                 {"pinned", report.pinned},
                 {"dry_run", arguments.dry_run},
@@ -120,15 +133,18 @@ std::string format_sync(const Arguments& arguments, const SyncReport& report) {
                 {"disk_needed", report.disk_needed},
                 {"disk_free", report.disk_free},
                 {"displaced", to_json(report.displaced)}};
-    const bool stopped = report.awaits_consent && !arguments.dry_run;
+    const bool stopped = (report.awaits_consent || report.awaits_key) && !arguments.dry_run;
     if (stopped)
       fields.update(
-          {{"exit_code", static_cast<int>(ErrorCode::waiting)}, {"error", consent_request(report)}});
+          {{"exit_code", static_cast<int>(ErrorCode::waiting)},
+           {"error", report.awaits_consent ? consent_request(report) : lock_notice(arguments, report)}});
     return json_line(fields, !stopped);
   }
   std::string text = headline(arguments, report) + to_text(report.displaced);
   if (!report.complete && !report.staged && !report.awaits_consent && !arguments.dry_run)
     text += "Some chosen groups are still to come; `shoal groups DIR --fetch` downloads them.\n";
+  if (!report.locked_version.empty() && (!report.awaits_consent || arguments.dry_run))
+    text += lock_notice(arguments, report) + "\n";
   if (report.pinned && !report.version.empty() && !arguments.dry_run) {
     text += fmt::format("It is pinned; the channel offers {}. `shoal unpin` lets updates follow it again.\n",
                         report.offered_version);
@@ -164,6 +180,8 @@ std::string format_status(const Arguments& arguments, const Status& status) {
                       {"previous_version", or_null(status.previous_version)},
                       {"staged_version", or_null(status.staged_version)},
                       {"offered_version", or_null(status.offered_version)},
+                      {"locked_version", or_null(status.locked_version)},
+                      {"preloaded", status.preloaded},
                       {"verdict", name_of(status.verdict)},
                       {"startable", status.startable},
                       {"reason", or_null(status.reason)},
@@ -198,6 +216,7 @@ std::string format_status(const Arguments& arguments, const Status& status) {
   for (const std::string& version : status.quarantined) row("avoiding", version + ", which failed here");
   row("previous", status.previous_version);
   row("staged", status.staged_version);
+  row("locked", status.locked_version + (status.preloaded ? " (preloaded)" : ""));
   row("channel",
       fmt::format("{} (last seen offering {})", status.channel,
                   status.offered_version.empty() ? "nothing to this device" : status.offered_version));

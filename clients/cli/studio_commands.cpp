@@ -31,7 +31,8 @@ OfferRequest offer_request(const Arguments& arguments) {
       .make_patch = !arguments.no_patch,
       .rollout = {arguments.rollout.empty() ? std::nullopt : std::optional(parse_share(arguments.rollout)),
                   arguments.replaces},
-      .min_version = typed_min_version(arguments.min_version)};
+      .min_version = typed_min_version(arguments.min_version),
+      .after = arguments.seal.after};
 }
 
 // One that is ignored would publish what it excludes, so the name matches in any letter case.
@@ -127,6 +128,7 @@ Outcome run_serve(Context& context, const Arguments& arguments) {
 
 Command& with_channel_change(Command& command, Arguments& to) {
   declare_key_options(command, to.signing);
+  declare_secret_option(command, to.seal);
   declare_edit_options(command, to.bucket);
   return command.text("--channel", to.channel, "The channel to change (default: stable)")
       .text("--min-version", to.min_version,
@@ -155,6 +157,9 @@ void declare_studio_commands(CommandLine& line, Arguments& to) {
       .text("--config", to.config, "Settings (default: shoal.toml in DIR, or else in this folder)")
       .repeated("--requires", to.requirements,
                 "What the host must be, such as 'app>=1.4,<2'; may be repeated")
+      .text(
+          "--after", to.seal.after,
+          "With --secret: a locked version that this one follows, and whose content its key opens, or 'none'")
       .text("--title", to.title, "The title of a new repository")
       .repeated("--meta", to.meta, "KEY=VALUE to sign with the release; may be repeated");
 
@@ -191,6 +196,8 @@ void declare_studio_commands(CommandLine& line, Arguments& to) {
       .required("FROM", to.from_version, "The version that players have")
       .required("TO", to.version, "The version that they get")
       .text("--channel", to.channel, "The channel to look in (default: any)");
+
+  declare_secret_option(diff, to.seal);
 
   Command title = line.add("title", "Print a repository's title file, for --trust",
                            "repo/ --url https://cdn.example.com/game > game.title", run_title);

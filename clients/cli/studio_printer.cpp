@@ -44,6 +44,7 @@ Json to_json(const std::string& name, const Channel& channel) {
     offers.push_back({{"version", offer.version},
                       {"release", offer.release.hex()},
                       {"rollout", percent_of(channel, offer)},
+                      {"locked", offer.is_locked()},
                       {"requires", or_null(offer.requirements)}});
   }
   return {{"channel", name},
@@ -63,7 +64,8 @@ std::string to_text(const std::string& name, const Channel& channel) {
   for (const Offer& offer : channel.offers) {
     const auto rollout = channel.rollouts.find(offer.version);
     const bool is_hotfix = rollout != channel.rollouts.end() && !rollout->second.replaces.empty();
-    text += fmt::format("  {:<12} {:>5}%{}{}\n", offer.version, percent_of(channel, offer),
+    text += fmt::format("  {:<12} {:>5}%{}{}{}\n", offer.version, percent_of(channel, offer),
+                        offer.is_locked() ? ", locked" : "",
                         is_hotfix ? ", and the players of what it replaces" : "",
                         offer.requirements.empty() ? "" : "  requires " + printable(offer.requirements));
   }
@@ -82,6 +84,7 @@ std::string format_publish(const Arguments& arguments, const PublishReport& repo
                       {"release", report.offer.release.hex()},
                       {"changed", report.changed},
                       {"rollout", to_percent(report.share)},
+                      {"locked", report.offer.is_locked()},
                       {"files", report.files},
                       {"size", report.size},
                       {"bytes_added", report.bytes_added},
@@ -92,7 +95,8 @@ std::string format_publish(const Arguments& arguments, const PublishReport& repo
     return fmt::format("Channel {} already has version {}; nothing changed.\n", report.channel,
                        report.offer.version);
   const std::string offered = fmt::format(
-      "Channel {} now offers {}{}", report.channel, report.offer.version,
+      "Channel {} now offers {}{}{}", report.channel, report.offer.version,
+      report.offer.is_locked() ? " (locked until `shoal unlock`)" : "",
       report.share == kEveryone ? "" : fmt::format(" to {}% of devices", to_percent(report.share)));
   if (report.install_download == 0) return offered + ".\n";
   return fmt::format("{}: {}, {}. The repository grew by {}.\nA new install downloads {}.\n{}", offered,

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <functional>
 
 #include "engine/repository/objects.h"
 #include "protocol/choice.h"
@@ -9,6 +10,9 @@
 
 namespace shoal {
 namespace {
+
+// Several stay on offer, so that a preload outlasts a hotfix, and for hosts that hand out keys themselves.
+constexpr ptrdiff_t kMostLockedOffers = 4;
 
 class Reviser {
  public:
@@ -34,7 +38,7 @@ class Reviser {
     std::erase_if(page_.lineup, [&](const Offer& other) {
       // What a rollback leaves must not come back by itself.
       return other.version == offer.version ||
-             (other.first_sequence > offer.first_sequence && hides(offer, other));
+             (!offer.is_locked() && other.first_sequence > offer.first_sequence && hides(offer, other));
     });
     page_.lineup.insert(page_.lineup.begin(), offer);
     if (!page_.offers.empty() && page_.offers.front() == offer) return;
@@ -53,6 +57,26 @@ class Reviser {
     next_.withdrawn.resize(std::min(next_.withdrawn.size(), limits::kOffers));
   }
 
+  void unlock(const KeyRing& keys) {
+    for_each_offer([&](Offer& offer) {
+      if (offer.seal && !offer.key) offer.key = keys.find(*offer.seal);
+    });
+  }
+
+  // A release that is still locked comes out after all that are not, whenever it was published.
+  void put_locked_first() {
+    const auto open =
+        std::stable_partition(page_.lineup.begin(), page_.lineup.end(), std::mem_fn(&Offer::is_locked));
+    if (open == page_.lineup.end()) return;
+    const uint64_t latest =
+        std::ranges::max_element(open, page_.lineup.end(), {}, &Offer::first_sequence)->first_sequence;
+    const std::vector<Offer> locked(page_.lineup.begin(), open);
+    for_each_offer([&](Offer& offer) {
+      if (offer.first_sequence < latest && std::ranges::count(locked, offer) > 0)
+        offer.first_sequence = next_.position.sequence + 1;
+    });
+  }
+
   void apply(const ChannelSettings& settings) {
     settings.apply_to(next_);
     if (!settings.min_version) return;
@@ -64,7 +88,8 @@ class Reviser {
     next_.offers.clear();
     for (const Offer& offer : page_.lineup) {
       if (next_.offers.size() < limits::kOffers && !is_forbidden(next_, offer) &&
-          std::ranges::none_of(next_.offers, [&](const Offer& earlier) { return hides(earlier, offer); }))
+          std::ranges::count_if(next_.offers, [&](const Offer& earlier) { return hides(earlier, offer); }) <
+              (offer.is_locked() ? kMostLockedOffers : 1))
         next_.offers.push_back(offer);
     }
     refuse_stranding();
@@ -78,6 +103,11 @@ class Reviser {
   }
 
  private:
+  void for_each_offer(const std::function<void(Offer&)>& change) {
+    std::ranges::for_each(page_.lineup, change);
+    std::ranges::for_each(page_.offers, change);
+  }
+
   Offer require(const std::string& version) {
     if (const auto found = std::ranges::find(page_.offers, version, &Offer::version);
         found != page_.offers.end())
@@ -91,7 +121,8 @@ class Reviser {
 
   // Whether no device would get past `first` to `second`.
   bool hides(const Offer& first, const Offer& second) const {
-    return is_for_everyone(first) && requirements_imply(second.requirements, first.requirements);
+    return is_for_everyone(first) && first.is_locked() == second.is_locked() &&
+           requirements_imply(second.requirements, first.requirements);
   }
 
   void set_rollout(const Offer& offer, const RolloutRequest& request) {
@@ -127,8 +158,10 @@ class Reviser {
   }
 
   void refuse_stranding() const {
-    if (next_.min_sequence > 0 &&
-        std::ranges::none_of(next_.offers, [&](const Offer& offer) { return is_for_everyone(offer); })) {
+    const bool all_locked = std::ranges::all_of(page_.lineup, &Offer::is_locked);
+    if (next_.min_sequence > 0 && std::ranges::none_of(next_.offers, [&](const Offer& offer) {
+          return is_for_everyone(offer) && (all_locked || !offer.is_locked());
+        })) {
       fail(ErrorCode::usage,
            "channel {} would forbid releases before {} and offer no later one to every player; lower "
            "--min-version, "
@@ -154,6 +187,8 @@ Revision revise_channel(Source& source, const std::string& name, const Channel* 
   Reviser reviser(source, name, before);
   if (change.offer) reviser.offer(*change.offer, change.rollout);
   if (!change.withdraws.empty()) reviser.withdraw(change.withdraws);
+  reviser.unlock(change.unlocks);
+  reviser.put_locked_first();
   reviser.apply(change.settings);
   return reviser.finish();
 }

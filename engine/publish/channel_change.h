@@ -3,6 +3,7 @@
 
 #include "engine/publish/config.h"
 #include "engine/sources/source.h"
+#include "protocol/seal.h"
 
 namespace shoal {
 
@@ -17,6 +18,7 @@ struct ChannelChange {
   RolloutRequest rollout;  // of that offer
   std::string withdraws;   // a version
   ChannelSettings settings;
+  KeyRing unlocks;  // are published for the releases that they open
 };
 
 struct Revision {

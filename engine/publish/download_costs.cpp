@@ -73,7 +73,8 @@ UpdateCosts update_costs(Source& source, const StoredRelease& from, StoredReleas
   const std::vector<PatchRef> chain = find_patch_chain(layout, from.release.id, to.release.id);
   Costs patched{root};
   for (const PatchRef& patch : chain) {
-    const Costs step = decode_costs(fetch_object(source, patch.costs));
+    Bytes opened;
+    const Costs step = decode_costs(to.remote.keys().open(fetch_object(source, patch.costs), opened));
     patched.total += step.total;
     for (const auto& [path, cost] : step.by_path) patched.by_path[path] += cost;
   }

@@ -108,8 +108,14 @@ struct Side {
 
 class PatchMaker {
  public:
-  PatchMaker(Context& context, RepositoryWriter& writer, const Manifest& from, const Manifest& to)
-      : context_(context), writer_(writer), from_(from), to_(to), difference_(compare_manifests(from, to)) {
+  PatchMaker(Context& context, RepositoryWriter& writer, const KeyRing& keys, const Manifest& from,
+             const Manifest& to)
+      : context_(context),
+        writer_(writer),
+        keys_(keys),
+        from_(from),
+        to_(to),
+        difference_(compare_manifests(from, to)) {
     header_.entry_list_delta = Compressor().compress_against(from.entry_list, to.entry_list);
     header_.entry_list_size = static_cast<uint32_t>(to.entry_list.size());
     header_.runs = difference_.runs;
@@ -149,10 +155,12 @@ class PatchMaker {
           .sources = old_side.chunks_under(made.sources)};
       segment.output_id = sha256(as_bytes(outputs_of(segment)));
       context_.progress.done += output_size(segment);
+      Bytes sealed;
+      const ByteView stored = keys_.seal(made.data, sealed);
       const std::lock_guard lock(mutex);
-      segment.data.extent = {scratch_size, made.data.size()};
-      scratch->write(scratch_size, made.data);
-      scratch_size += made.data.size();
+      segment.data.extent = {scratch_size, stored.size()};
+      scratch->write(scratch_size, stored);
+      scratch_size += stored.size();
       header_.segments.push_back(std::move(segment));
       note_costs(made);
     });
@@ -178,13 +186,15 @@ class PatchMaker {
       plain = encode_patch_header(header_);
       stored = encoder.encode(plain, Effort::max);
     }
+    Bytes sealed;
+    stored = keys_.seal(stored, sealed);
     costs_.total += stored.size();
     if (plain.size() > limits::kPatchHeaderSize || stored.size() > limits::kObjectSize) return std::nullopt;
     return PatchRef{from_release,
                     to_release,
                     writer_.add_object(stored),
                     static_cast<uint32_t>(plain.size()),
-                    writer_.add_object(encode_costs(costs_)),
+                    writer_.add_object(keys_.seal(encode_costs(costs_), sealed)),
                     torrent_};
   }
 
@@ -230,7 +240,8 @@ class PatchMaker {
       auto& slot = decoders[worker];
       patch::Decoder& decoder = slot ? *slot : slot.emplace(header_.codec_data, old_side.offsets.back());
       outputs[worker].resize(output_size(segment));
-      decoder.decode(data_of(segment), old_side.bytes, outputs[worker]);
+      Bytes opened;
+      decoder.decode(keys_.open(data_of(segment), opened), old_side.bytes, outputs[worker]);
       ByteView rest = outputs[worker];
       for (const Chunk& chunk : outputs_of(segment)) {
         check_hash(rest.first(chunk.size), chunk.id);
@@ -261,6 +272,7 @@ class PatchMaker {
 
   Context& context_;
   RepositoryWriter& writer_;
+  const KeyRing& keys_;
   const Manifest& from_;
   const Manifest& to_;
   ManifestDifference difference_;
@@ -275,7 +287,7 @@ class PatchMaker {
 std::optional<PatchRef> make_patch(Context& context, RepositoryWriter& writer, StoredRelease& from,
                                    StoredRelease& to, std::span<const ScanFile> build,
                                    std::optional<Effort> effort) {
-  PatchMaker maker(context, writer, from.release.manifest, to.release.manifest);
+  PatchMaker maker(context, writer, to.remote.keys(), from.release.manifest, to.release.manifest);
   if (effort && maker.has_new_chunks()) {
     ChunkShelf shelf(context, writer);
     shelf.add_build(to.release.manifest, build);

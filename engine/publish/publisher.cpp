@@ -3,6 +3,7 @@
 #include "engine/publish/layout_writer.h"
 #include "engine/publish/own_repository.h"
 #include "engine/publish/patch_maker.h"
+#include "engine/publish/sealing.h"
 #include "engine/publish/torrent_maker.h"
 #include "engine/repository/objects.h"
 #include "protocol/limits.h"
@@ -64,10 +65,11 @@ class Publication {
     if (!existing)
       revise_channel(repository_.source(), request_.channel, channel(),
                      change_to({.version = request_.version, .requirements = build.requirements}, {}));
-    Catalogue catalogue = existing ? Catalogue{} : load_catalogue();
+    const Sealing sealing = plan_sealing(context_, repository_, request_, request_.after, tree, existing);
+    Catalogue catalogue = existing ? Catalogue{} : load_catalogue(sealing.keys);
     const auto pack = [&] {
       return pack_build(context_, tree, request_.key.public_key(), request_.effort,
-                        existing ? nullptr : &writer_, catalogue);
+                        existing ? nullptr : &writer_, catalogue, sealing.keys);
     };
     Manifest manifest = pack();
     while (!existing && catalogue.forget_damaged_packs(context_, repository_.storage(), manifest) > 0)
@@ -76,7 +78,8 @@ class Publication {
                                          {.version = request_.version,
                                           .meta = build.meta,
                                           .groups = tree.groups,
-                                          .requirements = build.requirements},
+                                          .requirements = build.requirements,
+                                          .blinding = sealing.keys.blinding()},
                                          title, request_.key);
     if (release.manifest.entry_list.size() > limits::kEntryListSize)
       fail(ErrorCode::usage, "the build's list of paths is too long; pack some into archives");
@@ -84,12 +87,19 @@ class Publication {
       check_same(*existing, release.id);
       return report_on(*existing, check_whole(*existing));
     }
-    Layout layout = write_metadata(writer_, release, catalogue, request_.effort);
-    layout.torrent = write_release_torrent(context_, writer_, release, catalogue, tree.files);
+    Layout layout = write_metadata(writer_, release, catalogue, request_.effort, sealing.keys);
+    layout.torrent = write_release_torrent(context_, writer_, release, catalogue, tree.files, sealing.keys);
+    if (sealing.seal) {
+      bytes_added_ += writer_.commit_objects();
+      layout.pack_torrent =
+          write_pack_torrent(context_, writer_, repository_.source(), release, catalogue,
+                             channel() == nullptr ? std::span<const Offer>() : channel()->offers);
+    }
     const Offer offer{.version = request_.version,
                       .release = release.id,
                       .layout = writer_.add_object(encode_layout(layout)),
-                      .requirements = build.requirements};
+                      .requirements = build.requirements,
+                      .seal = sealing.seal};
     bytes_added_ += writer_.commit_objects();
     return offer_with_patch(offer, tree.files, build.config.channel);
   }
@@ -101,8 +111,9 @@ class Publication {
       check_same(*existing, repository_.require_version(request_.version, from_channel).release);
     const Offer offer = existing ? *existing : repository_.require_version(request_.version, from_channel);
     const Manifest manifest = check_whole(offer);
-    // What is on offer has its patch, and changes only its share or its place.
-    if (channel() != nullptr && std::ranges::count(channel()->offers, offer) > 0)
+    // What is on offer has its patch, and changes only its share or its place. A locked release may have been
+    // overtaken by a hotfix, and need a patch from that.
+    if (channel() != nullptr && !offer.is_locked() && std::ranges::count(channel()->offers, offer) > 0)
       return finish(report_on(offer, manifest), {});
     // A new channel starts with the settings of the one that the release comes from.
     const Channel* from = repository_.channel(offer.channel);
@@ -175,16 +186,21 @@ class Publication {
          request_.channel, request_.version);
   }
 
-  Catalogue load_catalogue() {
+  Catalogue load_catalogue(const KeyRing& keys) {
     std::vector<Offer> offers;
     const auto add = [&](const Offer& offer) {
-      if (std::ranges::count(offers, offer.release, &Offer::release) == 0) offers.push_back(offer);
+      if (keys.opens(offer) && std::ranges::count(offers, offer.release, &Offer::release) == 0)
+        offers.push_back(readable_with(keys, offer));
       return offers.size() <= kOlderReleasesSearched;
     };
     if (const Channel* own = channel()) {
       catch_error(ErrorCode::unavailable, [&] { walk_history(repository_.source(), *own, add); });
     }
-    for (const auto& [name, other] : repository_.channels()) add(other.offers.front());
+    for (const auto& [name, other] : repository_.channels()) {
+      const auto first =
+          std::ranges::find_if(other.offers, [&](const Offer& offer) { return keys.opens(offer); });
+      if (first != other.offers.end()) add(*first);
+    }
 
     Catalogue catalogue;
 
@@ -204,15 +220,23 @@ class Publication {
         chain.size() == 1 && update_costs(repository_.source(), from, to, layout).patches == 1;
     const auto patch = has_patch ? chain.front() : make_patch(context_, writer_, from, to, build, effort);
     if (!patch) return;
-    layout.patches = from.remote.layout().patches;
+    // Patches that the release's key cannot open are of no use to its players.
+    if (to.remote.keys().opens(from.remote.offer())) layout.patches = from.remote.layout().patches;
+    std::erase_if(layout.patches, [&](const PatchRef& other) { return other.header == patch->header; });
     layout.patches.insert(layout.patches.begin(), *patch);
     layout.patches.resize(std::min(layout.patches.size(), limits::kPatchHops));
   }
 
-  std::optional<Offer> patch_base() {
+  std::optional<Offer> patch_base(const RemoteRelease& to) {
     if (head() == nullptr) return std::nullopt;
     const std::string& replaced = request_.rollout.replaces;
-    return replaced.empty() ? *head() : repository_.require_version(replaced, request_.channel);
+    for (const Offer& base : replaced.empty()
+                                 ? channel()->offers
+                                 : std::vector{repository_.require_version(replaced, request_.channel)}) {
+      const bool is_itself = base.is_locked() && base.release == to.offer().release;
+      if (!is_itself && may_patch_from(base, to.keys())) return readable_with(to.keys(), base);
+    }
+    return std::nullopt;
   }
 
   PublishReport offer_with_patch(const Offer& offer, std::span<const ScanFile> build,
@@ -221,7 +245,7 @@ class Publication {
     PublishReport report = report_on(offer, to.release.manifest);
     report.install_download = install_cost(to);
 
-    if (const auto before = patch_base(); before && before->release != offer.release) {
+    if (const auto before = patch_base(to.remote); before && before->release != offer.release) {
       try_using(context_, *before, "patched from", [&] {
         StoredRelease from(context_, repository_.source(), *before);
         Layout layout = to.remote.layout();

@@ -22,6 +22,9 @@ struct OfferRequest {
   bool make_patch = true;
   RolloutRequest rollout;
   std::optional<std::string> min_version;  // as in ChannelSettings
+  // A release is sealed if the context holds a secret. This names a locked version that it draws on, and that
+  // its key opens, or is "none". docs/sealed.md has the default.
+  std::string after;
 };
 
 struct BuildRequest {

@@ -17,6 +17,7 @@ std::vector<InfoHash> list_info_hashes(Context& context, const RepositoryAddress
     walk_history(own.source(), channel, [&](const Offer& offer) {
       const Layout layout = decode_layout(fetch_object(own.source(), offer.layout));
       if (layout.torrent) hashes.insert(layout.torrent->info_hash);
+      if (layout.pack_torrent) hashes.insert(layout.pack_torrent->info_hash);
       for (const PatchRef& patch : layout.patches) {
         if (patch.torrent) hashes.insert(patch.torrent->info_hash);
       }

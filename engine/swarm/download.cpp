@@ -181,4 +181,17 @@ uint64_t download_with_peers(Context& context, Swarm& swarm, Share& share, Swarm
   return Downloader(context, swarm, share, std::move(download)).run();
 }
 
+void fetch_slices(Source& origin, std::span<const Part> slices, std::span<const Chunk> ids,
+                  std::span<const uint32_t> wanted, const PartOptions& options, const Stock::Store& deliver) {
+  std::vector<Part> parts;
+  for (const uint32_t slice : wanted) parts.push_back(slices[slice]);
+  origin.read_parts(
+      parts,
+      [&](size_t index, ByteView bytes, unsigned) {
+        check_hash(bytes, ids[wanted[index]].id);
+        deliver(std::array{FetchedChunk{wanted[index], bytes}});
+      },
+      options);
+}
+
 }  // namespace shoal

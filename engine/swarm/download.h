@@ -31,4 +31,8 @@ struct SwarmDownload {
 // throws once peers have stopped delivering as well.
 uint64_t download_with_peers(Context& context, Swarm& swarm, Share& share, SwarmDownload download);
 
+// Reads the `wanted` of these slices from `origin`, checks them against their ids, and delivers them.
+void fetch_slices(Source& origin, std::span<const Part> slices, std::span<const Chunk> ids,
+                  std::span<const uint32_t> wanted, const PartOptions& options, const Stock::Store& deliver);
+
 }  // namespace shoal

@@ -78,16 +78,8 @@ PatchSpool::PatchSpool(FileSystem& fs, Path path, const Torrent& torrent, std::s
 SwarmDownload PatchSpool::download_from(Source& origin) {
   const auto fetch = [this, &origin](std::span<const uint32_t> slices, PartOptions options,
                                      const Stock::Store& deliver) {
-    std::vector<Part> parts;
-    for (const uint32_t slice : slices) parts.push_back(parts_[slice]);
     options.on_unusable = [](size_t) {};
-    origin.read_parts(
-        parts,
-        [&](size_t index, ByteView bytes, unsigned) {
-          check_hash(bytes, torrent_.slices[slices[index]].id);
-          deliver(std::array{FetchedChunk{slices[index], bytes}});
-        },
-        options);
+    fetch_slices(origin, parts_, torrent_.slices, slices, options, deliver);
   };
   return {.shelf = shelf_,
           .chunks = slices_,

@@ -45,7 +45,7 @@ struct SyncOptions {
   Preference preference = Preference::automatic;
   std::optional<uint64_t> download_limit;  // a plan for more ends with `awaits_consent`
   std::optional<uint64_t> retain_limit;    // on the bytes kept for rollbacks
-  // Called on the calling thread when a first install has its required groups, and goes on to the others.
+  // Called on the calling thread when the game can start, and other groups or a preload are still to come.
   std::function<void()> on_playable;
   uint64_t smallest_in_place = 32 * kMiB;  // smaller files are always replaced whole
 };
@@ -60,6 +60,9 @@ struct SyncReport {
   bool staged = false;          // whether a commit is still to come
   bool awaits_consent = false;  // so nothing was downloaded but metadata
   bool complete = true;         // false if chosen groups have files still to come
+  std::string locked_version;   // a sealed release that this device gets once it has the key
+  bool preloaded = false;       // whether all that it needs of that release is on this disk
+  bool awaits_key = false;      // so nothing was installed, since no other release will do
   size_t files_written = 0;
   uint64_t bytes_from_origin = 0;
   uint64_t bytes_from_node = 0;
@@ -80,7 +83,8 @@ SyncReport install(Context& context, const Path& folder, const TitleFile& title,
                    const SyncOptions& options);
 
 // Moves to the channel's newest release, unless pinned, and restores files whose size or time changed.
-// If the source is unreachable but that release is staged or retained, it goes ahead.
+// If the source is unreachable but that release is staged, retained or preloaded, it goes ahead. Like
+// install(), it then preloads a locked release, unless `required_only` or `metered` is set.
 SyncReport update(Context& context, const Path& folder, const SyncOptions& options);
 
 // Hashes every file and restores the installed release. Uses the network only for chunks that are lost.
@@ -143,6 +147,8 @@ struct Status {
   std::string previous_version;
   std::string staged_version;   // that is ready to commit
   std::string offered_version;  // to this device, when the channel was last seen
+  std::string locked_version;   // these two as in SyncReport
+  bool preloaded = false;
   Verdict verdict = Verdict::current;
   bool startable = false;
   std::string reason;  // why it is not startable, or else why the app is too old

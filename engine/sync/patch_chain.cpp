@@ -8,9 +8,9 @@
 
 namespace shoal {
 
-std::optional<PatchChain> PatchChain::load(Context& context, Source& source, const Layout& layout,
+std::optional<PatchChain> PatchChain::load(Context& context, Source& source, const RemoteRelease& remote,
                                            const Release& installed, const Release& target) {
-  const std::vector<PatchRef> patches = find_patch_chain(layout, installed.id, target.id);
+  const std::vector<PatchRef> patches = find_patch_chain(remote.layout(), installed.id, target.id);
   if (patches.empty()) return std::nullopt;
   std::vector<ObjectRef> objects;
   for (const PatchRef& patch : patches) {
@@ -22,6 +22,7 @@ std::optional<PatchChain> PatchChain::load(Context& context, Source& source, con
   if (!complete) return std::nullopt;
 
   PatchChain chain;
+  chain.keys_ = remote.keys();
   chain.pool_ = installed.manifest.chunks;
   chain.known_.assign(chain.pool_.size(), 1);
   chain.first_new_chunk_ = static_cast<uint32_t>(chain.pool_.size());
@@ -29,13 +30,13 @@ std::optional<PatchChain> PatchChain::load(Context& context, Source& source, con
   std::iota(chain.target_chunks_.begin(), chain.target_chunks_.end(), 0);
   chain.entries_.entry_list = installed.manifest.entry_list;
   const auto error = catch_error(ErrorCode::damaged, [&] {
-    BlockDecoder decoder;
+    BlockReader reader;
     for (const PatchRef& patch : patches) {
       const Bytes& header =
           stored[static_cast<size_t>(std::ranges::find(objects, patch.header) - objects.begin())];
-      chain.follow(
-          decode_patch_header(decoder.decode(header, patch.header_plain_size), chain.target_chunks_.size()),
-          patch);
+      chain.follow(decode_patch_header(reader.read(chain.keys_, header, patch.header_plain_size),
+                                       chain.target_chunks_.size()),
+                   patch);
     }
     Release checked{.header = target.header};
     adopt_entries(checked, std::move(chain.entries_.entry_list));

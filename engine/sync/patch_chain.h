@@ -5,8 +5,7 @@
 // care.
 #pragma once
 
-#include "engine/sources/source.h"
-#include "protocol/layout.h"
+#include "engine/repository/remote_release.h"
 #include "protocol/patch_header.h"
 
 namespace shoal {
@@ -35,9 +34,10 @@ class PatchChain {
   };
 
   // Nothing if no patches lead there, or if they cannot be used. Throws if the network is down.
-  static std::optional<PatchChain> load(Context& context, Source& source, const Layout& layout,
+  static std::optional<PatchChain> load(Context& context, Source& source, const RemoteRelease& remote,
                                         const Release& installed, const Release& target);
 
+  const KeyRing& keys() const { return keys_; }  // that open the segments
   std::span<const Hop> hops() const { return hops_; }
   std::span<const Segment> segments() const { return segments_; }  // each after those that it reads from
   std::span<const Chunk> pool() const { return pool_; }
@@ -59,6 +59,7 @@ class PatchChain {
  private:
   void follow(const PatchHeader& header, const PatchRef& patch);
 
+  KeyRing keys_;
   std::vector<Hop> hops_;
   std::vector<Segment> segments_;
   std::vector<Chunk> pool_;

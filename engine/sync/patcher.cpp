@@ -232,6 +232,8 @@ void Patcher::apply_hop(const ReadSegments& read, size_t hop, std::span<const si
   std::mutex mutex;
   const auto accept = [&](size_t index, ByteView data, unsigned) {
     const size_t segment = tried[index];
+    Bytes opened;
+    data = chain_.keys().open(data, opened);
     check_hash(data, chain_.segments()[segment].data_id);
     Workspace space;
     if (const std::lock_guard lock(mutex); !idle.empty()) {

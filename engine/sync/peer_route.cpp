@@ -1,5 +1,7 @@
 #include "engine/sync/peer_route.h"
 
+#include <unordered_map>
+
 #include "engine/repository/objects.h"
 #include "engine/runtime/parallel.h"
 #include "engine/swarm/patch_spool.h"
@@ -19,6 +21,41 @@ uint64_t wanted_bytes(const SwarmDownload& download) {
   for (size_t chunk = 0; chunk < download.chunks.size(); ++chunk)
     bytes += download.chunks[chunk] == Holding::wanted ? download.shelf->chunks()[chunk].size : 0;
   return bytes;
+}
+
+// The commit moves staged chunks to their final places, and the shelf follows by trying both. A torrent names
+// a chunk by its first position, which may be in a group that the install does not hold.
+std::shared_ptr<PlacedShelf> shelf_of_stage(FileSystem& fs, const InstallPaths& paths,
+                                            const Manifest& manifest, const Stage& stage,
+                                            const Torrent& torrent) {
+  std::vector<bool> is_held(manifest.entries.size());
+  for (size_t index = 0; index < is_held.size(); ++index) {
+    const Entry& entry = manifest.entries[index];
+    is_held[index] =
+        entry.chunk_count > 0 && (stage.treatment(index) != Treatment::keep ||
+                                  (!entry.user && fs.info(paths.game(entry.path)).size == entry.size));
+  }
+  std::unordered_map<Hash, uint32_t> named_elsewhere;
+  for (const uint32_t chunk : torrent.chunks) {
+    if (!is_held[manifest.entry_of(chunk)]) named_elsewhere.emplace(manifest.chunks[chunk].id, chunk);
+  }
+
+  auto shelf = std::make_shared<PlacedShelf>(fs, manifest.chunks);
+  for (size_t index = 0; index < is_held.size(); ++index) {
+    if (!is_held[index]) continue;
+    const Entry& entry = manifest.entries[index];
+    ChunkPlace in_game{shelf->add_file(paths.game(entry.path)), 0};
+    const uint32_t staged = stage.treatment(index) == Treatment::keep ? PlacedShelf::kNoFile
+                                                                      : shelf->add_file(stage.file_of(index));
+    for (uint32_t chunk = entry.first_chunk; chunk < entry.end_chunk();
+         in_game.offset += manifest.chunks[chunk++].size) {
+      const auto twin = named_elsewhere.find(manifest.chunks[chunk].id);
+      const uint32_t named = twin == named_elsewhere.end() ? chunk : twin->second;
+      if (!entry.user) shelf->place(named, in_game);
+      if (stage.holds(chunk)) shelf->place(named, {staged, stage.offset_of(chunk)});
+    }
+  }
+  return shelf;
 }
 
 }  // namespace
@@ -128,19 +165,9 @@ std::optional<SwarmDownload> PeerRoute::release_download() {
   if (!share || catch_error(ErrorCode::damaged, [&] { check_torrent_fits(share->torrent, manifest.chunks); }))
     return std::nullopt;
 
-  // The commit moves staged chunks to their final places, and the shelf follows by trying both.
-  const auto shelf = std::make_shared<PlacedShelf>(context_.fs, manifest.chunks);
+  const std::shared_ptr<PlacedShelf> shelf =
+      shelf_of_stage(context_.fs, paths_, manifest, stage_, share->torrent);
   SwarmDownload download{.shelf = shelf, .chunks = std::vector(manifest.chunks.size(), Holding::absent)};
-  for (size_t index = 0; index < manifest.entries.size(); ++index) {
-    const Entry& entry = manifest.entries[index];
-    if (entry.chunk_count == 0) continue;
-    if (!entry.user) shelf->add_entry(entry, paths_.game(entry.path));
-    if (stage_.treatment(index) == Treatment::keep) continue;
-    const uint32_t file = shelf->add_file(stage_.file_of(index));
-    for (uint32_t chunk = entry.first_chunk; chunk < entry.end_chunk(); ++chunk) {
-      if (stage_.holds(chunk)) shelf->place(chunk, {file, stage_.offset_of(chunk)});
-    }
-  }
   for (const uint32_t chunk : share->torrent.chunks) {
     if (shelf->is_placed(chunk)) download.chunks[chunk] = Holding::present;
     if (stage_.missing_copies(chunk) > 0) download.chunks[chunk] = Holding::wanted;

@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "engine/seal/device_keys.h"
+#include "engine/seal/preloaded.h"
 #include "engine/swarm/release_torrent.h"
 #include "engine/sync/channel_check.h"
 #include "engine/sync/inspection.h"
@@ -20,6 +22,8 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr auto kTick = 20ms;
+// Each costs a manifest in memory.
+constexpr size_t kMostNewerOffers = 2;
 constexpr std::chrono::milliseconds kPatienceWithOrigin = 3s;
 
 class InstallSeeder final : public Seeder {
@@ -33,7 +37,8 @@ class InstallSeeder final : public Seeder {
   }
 
   void step() override {
-    const std::array written{fs_.info(paths_.state).modified_ns, fs_.info(paths_.inventory).modified_ns};
+    const std::array written{fs_.info(paths_.state).modified_ns, fs_.info(paths_.inventory).modified_ns,
+                             preloads_.changed_at()};
     const bool folder_changed = std::exchange(written_, written) != written;
     if (folder_changed) reread_state();
     const bool is_due = Clock::now() >= next_refresh_;
@@ -176,6 +181,11 @@ class InstallSeeder final : public Seeder {
     const bool was_off = std::exchange(is_off_, channel && channel->peers_off);
     if (is_off_ && !was_off)
       context_.log(LogLevel::warning, "the channel of {} has peers off", to_utf8(paths_.root));
+    if (!channel || is_off_) shared_preloads_.clear();
+    if (channel && !is_off_)
+      attempt([&, &trackers = channel->trackers] {
+        shared_preloads_ = share_preloads(context_, swarm_, preloads_, trackers);
+      });
     std::optional<Release> installed;
     if (state_ && state_->installed && !is_off_)
       attempt([&] { installed = read_whole_release(fs_, paths_, state_->installed->release); });
@@ -186,7 +196,10 @@ class InstallSeeder final : public Seeder {
     }
 
     std::vector<Offer> offers{*state_->installed};
-    if (channel->offers.front().release != installed->id) offers.push_back(channel->offers.front());
+    for (const Offer& offer : with_known_keys(*channel, *state_, &context_).offers) {
+      if (offer.release == installed->id || offers.size() > kMostNewerOffers) break;
+      if (!offer.is_locked()) offers.push_back(offer);
+    }
     std::erase_if(shared_, [&](const Shared& shared) {
       return std::ranges::count(offers, shared.offer) == 0 || shared.trackers != channel->trackers;
     });
@@ -203,13 +216,15 @@ class InstallSeeder final : public Seeder {
   const SeedOptions& options_;
   const InstallPaths paths_;
   std::optional<State> state_;
-  std::array<int64_t, 2> written_{-1, -1};
+  const PreloadFolder preloads_{fs_, paths_};
+  std::array<int64_t, 3> written_{-1, -1, -1};
   std::unique_ptr<Source> source_;
   Bytes channel_file_;
   bool origin_answers_ = false;
   bool is_off_ = false;
   Clock::time_point next_refresh_;
   std::vector<Shared> shared_;
+  std::vector<std::shared_ptr<Share>> shared_preloads_;
   Hash inspected_;
   std::vector<Finding> findings_;
 };

@@ -28,9 +28,9 @@ class Seeder {
 std::unique_ptr<Seeder> open_seeder(Context& context, Swarm& swarm, const Path& folder,
                                     const SeedOptions& options);
 
-// Shares each folder's release from its files, and also those pieces of its channel's newest release that it
-// can build. It follows updates and the channel's switch. It takes no lock, so it holds up no update or game,
-// and it writes only a copy of the torrent.
+// Shares each folder's release from its files, its preloads, and those pieces of its channel's newer
+// releases that it can build. It follows updates and the channel's switch. It takes no lock, so it holds up
+// no update or game, and it writes only a copy of the torrent.
 //
 // Blocks, calls `on_ready` once it has offered what it can, and returns normally when cancelled. Throws
 // `usage` or `damaged` if a folder holds no install at the start, and as Swarm::join().

@@ -1,8 +1,11 @@
 #include "engine/sync/session.h"
 
 #include "engine/repository/objects.h"
+#include "engine/seal/device_keys.h"
+#include "engine/seal/preloaded.h"
 #include "engine/sync/channel_check.h"
 #include "engine/sync/install_source.h"
+#include "engine/sync/preloading.h"
 #include "protocol/names.h"
 
 namespace shoal {
@@ -69,7 +72,7 @@ Choice choose_offer(const Channel& channel, const State& state, const Health& he
   Device device{state.device_id, state.host, state.installed};
   for (const Offer& offer : health.quarantined) device.quarantined.push_back(offer.release);
   if (state.previous) device.had.push_back(state.previous->release);
-  return choose_offer(channel, device);
+  return choose_offer(with_known_keys(channel, state), device);
 }
 
 std::optional<Misfit> find_obstacle(const State& state, const Offer& offer) {
@@ -104,7 +107,8 @@ Session::Session(Context& context, Install& install, State state, const SyncOpti
   goal_.defers = options.required_only || options.metered;
   // At once, since content that no longer fits must not start even if this command fails.
   if (!options.dry_run) try_saving(install, [&](State& saved) { saved.host = next.host; });
-  source_ = open_install_source(context, next, options.network);
+  source_ = open_preloaded_source(context, {context.fs, install.paths()},
+                                  open_install_source(context, next, options.network));
 }
 
 Channel Session::check() {
@@ -117,7 +121,7 @@ Channel Session::check() {
   goal_.trackers = channel.trackers;
   if (channel.peers_off && options_.swarm != nullptr)
     context_.log(LogLevel::step, "the channel has peers off");
-  return channel;
+  return with_known_keys(std::move(channel), goal_.state, &context_);
 }
 
 void Session::remember_check() {
@@ -137,7 +141,8 @@ void Session::check_for_peers() {
 }
 
 Offer Session::require_version(const Channel& channel, const std::string& version) {
-  if (const auto offer = find_version(*source_, channel, version)) return *offer;
+  if (const auto offer = find_version(*source_, channel, version))
+    return with_key(context_, *source_, state(), channel, *offer);
   fail(ErrorCode::no_release, "channel {} has no version {}; its newest is {}", state().channel, version,
        channel.offers.front().version);
 }
@@ -154,7 +159,16 @@ Offer Session::choose(const Channel& channel) {
       fail(ErrorCode::no_release, "the pinned {}; run `shoal unpin`, and update again", obstacle->reason);
     return *next.installed;
   }
-  const Choice choice = choose_offer(channel, next, health_);
+  Choice choice = choose_offer(channel, next, health_);
+  if (choice.locked) {
+    // The key of a later release may open it, as after a rollback.
+    Offer opened = with_key(context_, *source_, next, channel, *choice.locked);
+    if (!opened.is_locked())
+      choice.offer = std::move(opened);
+    else
+      locked_ = std::move(opened);
+  }
+  if (!choice.offer && locked_) return *locked_;
   if (!choice.offer) {
     fail(ErrorCode::no_release, "channel {} has no release for this host: {}; {}", next.channel,
          choice.refusal,
@@ -174,11 +188,12 @@ std::optional<Offer> Session::ready_offline() {
   const State& next = state();
   const auto channel = next.last_channel();
   if (!channel || !next.pinned_version.empty()) return std::nullopt;
-  auto offer = choose_offer(*channel, next, health_).offer;
+  auto offer = choose_offer(with_known_keys(*channel, next, &context_), next, health_).offer;
   const auto is_offer = [&](const std::optional<Offer>& kept) {
     return offer && kept && kept->release == offer->release;
   };
   if (is_offer(next.installed)) return std::nullopt;
+  if (offer && is_preloaded(context_.fs, install_.paths(), *offer, next.installed)) return offer;
   return is_offer(next.previous) || is_offer(next.confirmed) || (next.stage_complete && is_offer(next.staged))
              ? offer
              : std::nullopt;
@@ -209,8 +224,15 @@ SyncReport Session::sync_to(std::optional<Offer> target) {
   }
   const bool is_first =
       goal_.target && !next.installed && !goal_.defers && !options_.dry_run && !options_.stage_only;
-  SyncReport report =
-      is_first ? sync_required_first() : sync_install(context_, install_, *source_, goal_, options_);
+  SyncReport report;
+  if (goal_.target && goal_.target->is_locked()) {
+    locked_ = goal_.target;
+    report.awaits_key = true;
+  } else {
+    report = is_first ? sync_required_first() : sync_preloaded(context_, install_, *source_, goal_, options_);
+  }
+  if (!options_.dry_run) sweep_preloads(context_, install_, locked_);
+  if (locked_) preload(context_, install_, *source_, goal_, *locked_, options_, report);
   report.channel_checked = is_checked_;
   if (const auto channel = next.last_channel())
     report.offered_version = choose_offer(*channel, next, health_).offer.value_or(Offer()).version;
@@ -224,14 +246,14 @@ SyncReport Session::sync_offline_to(const Offer& target) {
 
 SyncReport Session::sync_required_first() {
   goal_.defers = true;
-  SyncReport first = sync_install(context_, install_, *source_, goal_, options_);
+  SyncReport first = sync_preloaded(context_, install_, *source_, goal_, options_);
   if (first.complete || first.awaits_consent) return first;
   context_.log(LogLevel::step, "playable version={}", first.version);
   if (options_.on_playable) options_.on_playable();
 
   goal_.defers = false;
   goal_.state = install_.require_state();
-  SyncReport rest = sync_install(context_, install_, *source_, goal_, options_);
+  SyncReport rest = sync_preloaded(context_, install_, *source_, goal_, options_);
   rest.from_version.clear();
   rest.changed = true;
   rest.files_written += first.files_written;

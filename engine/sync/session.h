@@ -39,16 +39,17 @@ class Session {
   void check_for_peers();
 
   // These throw `no_release`. The second gives what the pin, or else the channel, says that the folder should
-  // hold.
+  // hold. Both may give a locked release.
   Offer require_version(const Channel& channel, const std::string& version);
   Offer choose(const Channel& channel);
-  // The release that the install should move to, if it is staged or retained.
+  // The release that the install should move to, if it is staged, retained or preloaded.
   std::optional<Offer> ready_offline();
   // Where the circuit breaker may go: the last confirmed release, unless a pin or the channel stands against
   // it.
   std::optional<Offer> fallback();
 
-  // Throws `no_release` rather than move to a release that this host may not start.
+  // Throws `no_release` rather than move to a release that this host may not start. A locked one is only
+  // preloaded, and so is one that choose() passed over.
   SyncReport sync_to(std::optional<Offer> target);
   // The same, but groups that are not required get only what is on this disk.
   SyncReport sync_offline_to(const Offer& target);
@@ -62,6 +63,7 @@ class Session {
   Health health_;
   SyncGoal goal_;
   std::unique_ptr<Source> source_;
+  std::optional<Offer> locked_;
   bool switches_channel_ = false;
   bool is_checked_ = false;
 };

@@ -1,8 +1,10 @@
 // The calls of engine/sync/client.h that change no game file.
+#include "engine/seal/device_keys.h"
 #include "engine/sync/channel_check.h"
 #include "engine/sync/holdings.h"
 #include "engine/sync/inspection.h"
 #include "engine/sync/install_source.h"
+#include "engine/sync/preloading.h"
 #include "engine/sync/session.h"
 #include "engine/sync/target.h"
 #include "store/kept_releases.h"
@@ -55,6 +57,10 @@ Status describe(FileSystem& fs, const InstallPaths& paths, const State& state, c
   if (state.staged && state.stage_complete && fs.info(paths.stage(state.staged->release)).exists())
     status.staged_version = state.staged->version;
   if (choice.offer) status.offered_version = choice.offer->version;
+  if (choice.locked) {
+    status.locked_version = choice.locked->version;
+    status.preloaded = is_preloaded(fs, paths, *choice.locked, choice.offer ? choice.offer : state.installed);
+  }
   judge(status, state, choice);
   for (const Offer& offer : health.quarantined) {
     if (!state.installed || state.installed->release != offer.release)
@@ -113,8 +119,9 @@ Status status(Context& context, const Path& folder, const HostVersions& host) {
   const State state = with_options(context.fs, viewer.state, {.host = host});
   const Health health = read_health(context.fs, viewer.paths);
   const auto channel = state.last_channel();
-  return describe(context.fs, viewer.paths, state, health,
-                  channel ? choose_offer(*channel, state, health) : Choice());
+  return describe(
+      context.fs, viewer.paths, state, health,
+      channel ? choose_offer(with_known_keys(*channel, state, &context), state, health) : Choice());
 }
 
 Status check(Context& context, const Path& folder, const SyncOptions& options) {
@@ -131,7 +138,7 @@ Status check(Context& context, const Path& folder, const SyncOptions& options) {
   }
 
   const Health health = read_health(context.fs, InstallPaths(context.fs.resolve(folder)));
-  const Choice choice = choose_offer(channel, checked, health);
+  const Choice choice = choose_offer(with_known_keys(channel, checked, &context), checked, health);
   std::optional<ReleaseHeader> offered;
   if (choice.offer && (!checked.installed || checked.installed->release != choice.offer->release))
     offered = RemoteRelease(context, *source, *choice.offer).header().header;

@@ -41,7 +41,7 @@ class Sync {
     try {
       if (!finish_if_exact()) {
         try {
-          attempt(context_.patch_workers() > 0);
+          attempt(context_.patch_workers() > 0 && goal_.route != Route::packs);
         } catch (const PatchContradiction& error) {
           context_.log(LogLevel::warning, "{}; downloading without it", error.what());
           attempt(false);
@@ -268,7 +268,8 @@ class Sync {
                         chunks_for_rollback(release.manifest, found.held));
     };
     {
-      Transfer transfer(context_, source_, present, target, stage, found.strays);
+      Transfer transfer(context_, source_, present, target, stage, found.strays,
+                        goal_.route == Route::patches);
       report_plan(release.manifest, found, transfer, plan_commit());
       if (options_.dry_run || report_.awaits_consent) return;
       if (report_.disk_needed > report_.disk_free) fail_for_space("free some space and try again");

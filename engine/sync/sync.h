@@ -6,6 +6,9 @@
 
 namespace shoal {
 
+// What a preload has fetched decides how its release is installed.
+enum class Route { cheapest, patches, packs };
+
 struct SyncGoal {
   State state;                  // what to remember, whether or not the release changes
   std::optional<Offer> target;  // nothing means an empty folder
@@ -16,6 +19,7 @@ struct SyncGoal {
   std::vector<std::string>* changed_paths = nullptr;  // gets those that a commit changes
   Swarm* swarm = nullptr;                             // unless peers are off
   std::vector<std::string> trackers;
+  Route route = Route::cheapest;
 };
 
 // Surveys, plans, stages, commits and trims. Behaves on failure as engine/sync/client.h says.

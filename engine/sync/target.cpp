@@ -54,7 +54,7 @@ RemoteRelease& Target::remote() {
 
 PatchChain* Target::chain() {
   if (std::exchange(may_have_chain_, false)) {
-    chain_ = PatchChain::load(context_, source_, remote().layout(), *installed_, release_);
+    chain_ = PatchChain::load(context_, source_, remote(), *installed_, release_);
     if (chain_ && !is_draft_ && !chain_->learn_all(release_.manifest.chunks)) chain_.reset();
   }
   return chain_ ? &*chain_ : nullptr;

@@ -11,11 +11,12 @@ constexpr uint64_t kSmallestBypassedPatch = 4 * kMiB;
 }  // namespace
 
 Transfer::Transfer(Context& context, Source& source, const Present& present, Target& target, Stage& stage,
-                   std::span<const ScanFile> strays)
+                   std::span<const ScanFile> strays, bool keeps_patches)
     : context_(context),
       source_(source),
       target_(target),
       stage_(stage),
+      keeps_patches_(keeps_patches),
       supply_(context, present, target.release().manifest, stage) {
   const bool resumes = context.fs.info(stage.folder()).exists();
   const auto start_patcher = [&] {
@@ -71,7 +72,7 @@ void Transfer::choose_route() {
 
   // A publisher keeps a patch only if it beats the packs, so one hop to an unseen release needs no comparing.
   const PatchChain& chain = *target_.chain();
-  if (patcher_->download_size() < kSmallestComparedPatch ||
+  if (keeps_patches_ || patcher_->download_size() < kSmallestComparedPatch ||
       (chain.hops().size() == 1 && target_.has_placeholders()))
     return;
   if (pack_cost(all) + chain.unknown_count() * sizeof(Chunk) >= patcher_->download_size() + pack_bytes_)

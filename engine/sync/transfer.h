@@ -12,9 +12,10 @@ namespace shoal {
 // One thread at a time; its calls use the context's threads. All that it is given must outlive it.
 class Transfer {
  public:
-  // Makes the plan. Reads metadata and local files, and changes nothing.
+  // Makes the plan. Reads metadata and local files, and changes nothing. With `keeps_patches`, it does not
+  // ask whether packs would cost less.
   Transfer(Context& context, Source& source, const Present& present, Target& target, Stage& stage,
-           std::span<const ScanFile> strays);
+           std::span<const ScanFile> strays, bool keeps_patches = false);
 
   uint64_t patch_bytes() const { return patcher_ ? patcher_->download_size() : 0; }
   uint64_t pack_bytes() const { return pack_bytes_; }
@@ -37,6 +38,7 @@ class Transfer {
   Source& source_;
   Target& target_;
   Stage& stage_;
+  const bool keeps_patches_;
   LocalSupply supply_;
   std::optional<Patcher> patcher_;
   uint64_t pack_bytes_ = 0;

@@ -70,11 +70,15 @@ std::optional<Bytes> TitleState::installable_channel(const std::string& name) co
 }
 
 bool TitleState::is_installable(const std::string& name, ByteView file) const {
-  Offer offer;
-  if (refusal_from([&] { offer = open_channel(file, name, trust_.keys()).offers.front(); })) return false;
-  return std::ranges::any_of(policy_.releases(), [&](const KnownRelease& release) {
-    return !release.objects.empty() && release.objects.front() == offer.layout && is_whole(release);
-  });
+  std::vector<Offer> offers;
+  if (refusal_from([&] { offers = open_channel(file, name, trust_.keys()).offers; })) return false;
+  const auto is_cached = [&](const Offer& offer) {
+    return std::ranges::any_of(policy_.releases(), [&](const KnownRelease& release) {
+      return !release.objects.empty() && release.objects.front() == offer.layout && is_whole(release);
+    });
+  };
+  // Any of them may be the one that a device takes.
+  return std::ranges::all_of(offers, is_cached);
 }
 
 // As far as a new install needs.

@@ -1,4 +1,4 @@
-#include "engine/seal/sealing.h"
+#include "engine/publish/sealing.h"
 
 #include <algorithm>
 #include <iterator>
