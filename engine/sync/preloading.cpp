@@ -116,7 +116,8 @@ void fetch_ciphertext(Context& context, Install& install, Source& source, const 
                       const Offer& locked, const SyncOptions& options, SyncReport& report) {
   const InstallPaths& paths = install.paths();
   PreloadFolder folder(context.fs, paths);
-  const uint64_t received_before = source.bytes_received();
+  // A sync's plan counts what came before it.
+  const uint64_t received_before = report.awaits_key ? 0 : source.bytes_received();
   PreloadPlan plan = plan_preload(context, source, locked, goal.state.installed);
   context.progress.begin(Phase::checking, plan.record.size);
   std::vector<SliceDownload> downloads;
