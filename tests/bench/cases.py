@@ -8,6 +8,7 @@ from tests.bench.behind import three_behind
 from tests.bench.cap import bandwidth_cap
 from tests.bench.compilers import other_compilers
 from tests.bench.corpus import PAIRS, Pair
+from tests.bench.csharp import through_csharp
 from tests.bench.neighbours import bad_neighbours, good_neighbour
 from tests.bench.node_cold import cold_alone, cold_crowd, whole_event
 from tests.bench.node_warm import full_start, warm_throughput
@@ -47,6 +48,7 @@ PAIR_CASES = (
     PairCase("latency", "an install with a delay on each request", latency),
     PairCase("patch", "CPU and memory to make the patch, beside hdiffz if it is on PATH", patch_making),
     PairCase("apply", "an update beside a fresh install", patch_applying),
+    PairCase("csharp", "install, update, poll and resolve from C#", through_csharp, ("stk",)),
     PairCase("room", "16 peers install together, staggered, and with some killed", room_install, ("wz",)),
     PairCase("room-update", "the same for an update", room_update, ("scripts", "wz")),
     PairCase("neighbour", "an install from one seeder on the LAN", good_neighbour, ("wz",)),

@@ -22,6 +22,7 @@ class Table(Enum):
     PUBLISH_TIME = "Time to publish"
     PATCH_COST = "Making and applying patches"
     NOTHING_TO_DO = "An update with nothing to do"
+    EMBEDDING = "Through the library"
     ROOMS = "Peers, with the origin capped at 12 MB/s in total"
     BAD_PEERS = "Peers and trackers that fail"
     TRACKER = "The tracker"

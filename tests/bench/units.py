@@ -21,3 +21,7 @@ def time_text(seconds: float) -> str:
 
 def count_text(count: float) -> str:
     return f"{count:,.0f}"
+
+
+def short_time_text(seconds: float) -> str:
+    return f"{seconds * 10**6:.1f} µs"
