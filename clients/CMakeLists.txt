@@ -10,4 +10,3 @@ target_compile_definitions(shoal_clients PRIVATE SHOAL_VERSION="${PROJECT_VERSIO
 add_executable(shoal cli/main.cpp)
 target_link_libraries(shoal PRIVATE shoal_clients)
 shoal_warnings(shoal)
-install(TARGETS shoal)

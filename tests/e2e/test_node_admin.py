@@ -305,7 +305,7 @@ def test_mistakes_on_the_command_line_name_the_next_step(shoal):
 def test_systemd_accepts_the_unit_and_finds_it_hardened(shoal, tmp_path):
     analyze = program("systemd-analyze", "systemd")
     unit = tmp_path / "shoal-node.service"
-    unit.write_text((SHIPPED / unit.name).read_text().replace("/usr/local/bin/shoal", f'"{shoal.binary}"'))
+    unit.write_text((SHIPPED / unit.name).read_text().replace("=shoal node", f'="{shoal.binary}" node'))
     verdict = subprocess.run([analyze, "verify", unit], capture_output=True, text=True, check=True)
     assert unit.name not in verdict.stderr
     subprocess.run([analyze, "security", "--offline=true", "--threshold=20", unit], capture_output=True,
