@@ -10,8 +10,7 @@ ChannelPosition next_position(const ChannelPosition& last, uint32_t key_set) {
   if (last.sequence >= last_sequence(key_set)) {
     fail(ErrorCode::usage,
          "the channel has used the last sequence of key set {}, so a signing key is probably stolen; replace "
-         "it "
-         "with `shoal keys rotate --revoke`",
+         "it with `shoal keys rotate --revoke`",
          key_set);
   }
   return {key_set, std::max(last.sequence, last_sequence(key_set - 1)) + 1};

@@ -117,8 +117,7 @@ class ChannelCheck {
     if (has_expired(channel, now_)) {
       fail(ErrorCode::untrusted,
            "channel '{}' expired at {} and this machine's clock says {}, so the installed release stays; "
-           "check "
-           "the clock, or else a cache is stale or the studio must run `shoal refresh`",
+           "check the clock, or else a cache is stale or the studio must run `shoal refresh`",
            state_.channel, format_time(channel.expires_at), format_time(now_));
     }
     state_.seen_channels[state_.channel] = to_bytes(SignedDocument::parse(file).unverified_payload());
