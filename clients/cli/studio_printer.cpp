@@ -94,10 +94,12 @@ std::string format_publish(const Arguments& arguments, const PublishReport& repo
   if (!report.changed)
     return fmt::format("Channel {} already has version {}; nothing changed.\n", report.channel,
                        report.offer.version);
-  const std::string offered = fmt::format(
-      "Channel {} now offers {}{}{}", report.channel, report.offer.version,
-      report.offer.is_locked() ? " (locked until `shoal unlock`)" : "",
-      report.share == kEveryone ? "" : fmt::format(" to {}% of devices", to_percent(report.share)));
+  std::string offered = fmt::format("Channel {} now offers {}", report.channel, report.offer.version);
+  if (report.offer.is_locked()) offered += " (locked until `shoal unlock`)";
+  if (report.share < kEveryone) {
+    offered += fmt::format(" to {}% of devices", to_percent(report.share));
+    if (!arguments.replaces.empty()) offered += " and the players of " + printable(arguments.replaces);
+  }
   if (report.install_download == 0) return offered + ".\n";
   return fmt::format("{}: {}, {}. The repository grew by {}.\nA new install downloads {}.\n{}", offered,
                      count_of(report.files, "file"), format_size(report.size),

@@ -1,8 +1,10 @@
 #include "engine/publish/channel_change.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "engine/repository/objects.h"
 #include "protocol/choice.h"
@@ -13,6 +15,10 @@ namespace {
 
 // Several stay on offer, so that a preload outlasts a hotfix, and for hosts that hand out keys themselves.
 constexpr ptrdiff_t kMostLockedOffers = 4;
+
+bool holds_version(std::span<const Offer> offers, const std::string& version) {
+  return std::ranges::count(offers, version, &Offer::version) > 0;
+}
 
 class Reviser {
  public:
@@ -28,6 +34,7 @@ class Reviser {
   void offer(Offer offer, const RolloutRequest& request) {
     if (offer.channel != name_) offer.first_sequence = next_.position.sequence + 1;
     offer.channel = name_;
+    if (request.share == 0 && request.replaces.empty()) check_haltable(offer);
     const bool was_partial = page_.rollouts.contains(offer.version);
     set_rollout(offer, request);
     std::erase(next_.withdrawn, offer.release);
@@ -35,12 +42,7 @@ class Reviser {
     if (request.share && (was_partial || *request.share < kEveryone) &&
         std::ranges::count(next_.offers, offer) > 0)
       return;
-    std::erase_if(page_.lineup, [&](const Offer& other) {
-      // What a rollback leaves must not come back by itself.
-      return other.version == offer.version ||
-             (!offer.is_locked() && other.first_sequence > offer.first_sequence && hides(offer, other));
-    });
-    page_.lineup.insert(page_.lineup.begin(), offer);
+    line_up(offer, request.replaces.empty() ? 0 : place_of_hotfix(offer, require(request.replaces)));
     if (!page_.offers.empty() && page_.offers.front() == offer) return;
     if (page_.offers.size() == HistoryPage::kCapacity) {
       page_.offers.clear();
@@ -125,6 +127,51 @@ class Reviser {
            requirements_imply(second.requirements, first.requirements);
   }
 
+  // Otherwise it would come back in front, and hold the devices that still have it.
+  void check_haltable(const Offer& offer) const {
+    if (offer.first_sequence <= next_.position.sequence && !holds_version(next_.offers, offer.version)) {
+      fail(ErrorCode::usage,
+           "channel {} no longer offers version {}, so it has no rollout to halt; `shoal releases` lists the "
+           "offers",
+           name_, offer.version);
+    }
+  }
+
+  // Behind what came after the faulty release, whose players must stay where they are.
+  size_t place_of_hotfix(const Offer& hotfix, const Offer& faulty) const {
+    size_t place = 0;
+    for (const Offer& other : page_.lineup) {
+      const auto rollout = page_.rollouts.find(other.version);
+      if (other.version == faulty.version ||
+          (other.first_sequence < faulty.first_sequence && !holds_version(page_.lineup, faulty.version)) ||
+          (rollout != page_.rollouts.end() &&
+           std::ranges::count(rollout->second.replaces, faulty.release) > 0))
+        break;
+      if (other.version != hotfix.version && hides(other, hotfix)) {
+        fail(ErrorCode::usage,
+             "the players of version {} all get version {} now, so none would get {}; replace that one, or "
+             "leave out --replaces",
+             faulty.version, other.version, hotfix.version);
+      }
+      ++place;
+    }
+    return place;
+  }
+
+  void line_up(const Offer& offer, size_t place) {
+    const std::vector<Offer> old = std::exchange(page_.lineup, {});
+    const auto own =
+        static_cast<size_t>(std::ranges::find(old, offer.version, &Offer::version) - old.begin());
+    for (size_t i = 0; i < old.size(); ++i) {
+      if (i == place) page_.lineup.push_back(offer);
+      // What a rollback leaves must not come back by itself.
+      const bool is_later = own < old.size() ? i < own : old[i].first_sequence > offer.first_sequence;
+      const bool is_left = i >= place && is_later && !offer.is_locked() && hides(offer, old[i]);
+      if (i != own && !is_left) page_.lineup.push_back(old[i]);
+    }
+    if (place == old.size()) page_.lineup.push_back(offer);
+  }
+
   void set_rollout(const Offer& offer, const RolloutRequest& request) {
     const auto known = page_.rollouts.find(offer.version);
     Rollout rollout = known == page_.rollouts.end() ? Rollout{.cohort = offer.release} : known->second;
@@ -135,10 +182,10 @@ class Reviser {
         fail(ErrorCode::usage, "a version cannot replace itself; name the faulty one");
       // With the same cohort, a device that has yet to take the faulty release takes this one instead.
       const auto theirs = page_.rollouts.find(replaced.version);
-      rollout = theirs != page_.rollouts.end()
-                    ? theirs->second
-                    : Rollout{std::ranges::count(next_.withdrawn, replaced.release) > 0 ? 0 : kEveryone,
-                              replaced.release};
+      rollout =
+          theirs != page_.rollouts.end()
+              ? theirs->second
+              : Rollout{holds_version(page_.lineup, replaced.version) ? kEveryone : 0, replaced.release};
       rollout.replaces.insert(rollout.replaces.begin(), replaced.release);
       rollout.replaces.resize(std::min(rollout.replaces.size(), limits::kOffers));
     } else if (request.share == 0) {
@@ -151,9 +198,7 @@ class Reviser {
 
   Rollouts rollouts_of(std::span<const Offer> offers) const {
     Rollouts rollouts = page_.rollouts;
-    std::erase_if(rollouts, [&](const auto& known) {
-      return std::ranges::count(offers, known.first, &Offer::version) == 0;
-    });
+    std::erase_if(rollouts, [&](const auto& known) { return !holds_version(offers, known.first); });
     return rollouts;
   }
 
