@@ -25,9 +25,7 @@ class ChannelCheck {
       unchanged = std::ranges::equal(SignedDocument::parse(bytes).unverified_payload(), seen());
       file = to_bytes(bytes);
     });
-    if (unchanged && !seen().empty() && std::abs(now_ - state_.keys_checked_at) < kSecondsBetweenKeyChecks &&
-        !has_expired(decode_channel(seen()), now_))
-      return;
+    if (unchanged && !seen().empty() && is_still_valid(decode_channel(seen()))) return;
 
     follow_key_sets(Presence::likely_absent);
     try {
@@ -44,6 +42,12 @@ class ChannelCheck {
   ByteView seen() const {
     const auto found = state_.seen_channels.find(state_.channel);
     return found == state_.seen_channels.end() ? ByteView() : found->second;
+  }
+
+  // One from before the newest key set may be the work of a key that is now revoked.
+  bool is_still_valid(const Channel& channel) const {
+    return channel.position.key_set == state_.keys.number && !has_expired(channel, now_) &&
+           std::abs(now_ - state_.keys_checked_at) < kSecondsBetweenKeyChecks;
   }
 
   void read_channel(const Source::AcceptFile& use) {
@@ -84,8 +88,6 @@ class ChannelCheck {
     if (state_.keys.signing_keys.empty()) state_.key_set_files.clear();
     state_.key_set_files.push_back(to_bytes(file));
     state_.keys = std::move(next);
-    // The channel that was seen may be the work of a key that is now revoked.
-    state_.keys_checked_at = 0;
   }
 
   Channel open(ByteView file) const {

@@ -137,7 +137,11 @@ Channel Session::check_and_remember() {
 }
 
 void Session::check_for_peers() {
-  if (options_.swarm != nullptr) catch_error(ErrorCode::unavailable, [&] { check_and_remember(); });
+  if (options_.swarm == nullptr) return;
+  // An expired or revoked channel must not keep the installed release from being made whole.
+  const auto refusal = catch_error(
+      ErrorCode::untrusted, [&] { catch_error(ErrorCode::unavailable, [&] { check_and_remember(); }); });
+  if (refusal) context_.log(LogLevel::warning, "going on without peers: {}", refusal->what());
 }
 
 Offer Session::require_version(const Channel& channel, const std::string& version) {
@@ -187,7 +191,9 @@ Offer Session::choose(const Channel& channel) {
 std::optional<Offer> Session::ready_offline() {
   const State& next = state();
   const auto channel = next.last_channel();
-  if (!channel || !next.pinned_version.empty()) return std::nullopt;
+  // A channel from before the newest key set may be the work of a revoked key.
+  if (!channel || channel->position.key_set < next.keys.number || !next.pinned_version.empty())
+    return std::nullopt;
   auto offer = choose_offer(with_known_keys(*channel, next, &context_), next, health_).offer;
   const auto is_offer = [&](const std::optional<Offer>& kept) {
     return offer && kept && kept->release == offer->release;

@@ -129,13 +129,17 @@ Status check(Context& context, const Path& folder, const SyncOptions& options) {
   const State before = Viewer(context.fs, folder).state;
   State checked = with_options(context.fs, before, options);
   const auto source = open_install_source(context, checked, options.network);
-  const Channel channel = check_channel(context, *source, checked);
-  if (checked != before) {
+  Channel channel;
+  const auto refusal =
+      catch_error(ErrorCode::untrusted, [&] { channel = check_channel(context, *source, checked); });
+  // A revocation counts even if the channel that came with it does not.
+  if (refusal ? checked.keys.number > before.keys.number : checked != before) {
     catch_error(ErrorCode::busy, [&] {
       Install install(context.fs, folder);
       if (install.require_state().seen_channels == before.seen_channels) remember_check(install, checked);
     });
   }
+  if (refusal) throw Error(*refusal);
 
   const Health health = read_health(context.fs, InstallPaths(context.fs.resolve(folder)));
   const Choice choice = choose_offer(with_known_keys(channel, checked, &context), checked, health);
