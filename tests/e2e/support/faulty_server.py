@@ -26,6 +26,7 @@ class Exchange:
     body: bytes = b""
     # Sent in place of the body, whose length is still announced. If they fall short, the connection is reset.
     pieces: Iterable[bytes] | None = None
+    is_endless: bool = False  # Then no length is announced.
 
     @property
     def is_content(self):
@@ -50,7 +51,8 @@ class Handler(BaseHTTPRequestHandler):
             self.server.log.append(exchange)
             self.server.fault(exchange)
         self.send_response(exchange.status)
-        for name, value in {**exchange.headers, "Content-Length": len(exchange.body)}.items():
+        framing = {"Connection": "close"} if exchange.is_endless else {"Content-Length": len(exchange.body)}
+        for name, value in {**exchange.headers, **framing}.items():
             self.send_header(name, value)
         self.end_headers()
         if sum(map(self.wfile.write, exchange.pieces or [exchange.body])) < len(exchange.body):

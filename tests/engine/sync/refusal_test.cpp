@@ -85,7 +85,7 @@ TEST_CASE_METHOD(Trusting, "an install follows new key sets, and then refuses th
 }
 
 TEST_CASE_METHOD(Trusting, "a new key set overrides any sequence that a stolen signing key claimed") {
-  forge_channel({1, UINT64_MAX}, studio_key());
+  forge_channel({1, last_sequence(1)}, studio_key());
   player.update();
   rotate(2, {studio_key()}, 1, signer, {studio_key()});
   forge_channel({2, 1}, signer);
