@@ -4,15 +4,19 @@
 
 namespace shoal {
 
-std::unique_ptr<FolderWriter> FolderWriter::try_open(FileSystem& fs, const Path& root) {
+std::unique_ptr<FolderWriter> FolderWriter::try_open(FileSystem& fs, const Path& root, Path scratch) {
   make_directories(fs, root);
   auto lock = fs.try_lock(root, LockMode::exclusive);
   if (!lock) return nullptr;
-  return std::unique_ptr<FolderWriter>(new FolderWriter(fs, root, std::move(lock)));
+  return std::unique_ptr<FolderWriter>(new FolderWriter(fs, root, std::move(scratch), std::move(lock)));
 }
 
-FolderWriter::FolderWriter(FileSystem& fs, Path root, std::unique_ptr<Lock> lock)
-    : fs_(fs), root_(std::move(root)), drafts_(root_ / ".shoal-drafts"), lock_(std::move(lock)) {
+FolderWriter::FolderWriter(FileSystem& fs, Path root, Path scratch, std::unique_ptr<Lock> lock)
+    : fs_(fs),
+      root_(std::move(root)),
+      drafts_(root_ / ".shoal-drafts"),
+      scratch_(scratch.empty() ? drafts_ : std::move(scratch)),
+      lock_(std::move(lock)) {
   remove_tree(fs_, drafts_);
   for (const std::string& named : {key_set_path(1), channel_path(kDefaultChannel)})
     settle_directory(fs_, (root_ / named).parent_path());
@@ -20,7 +24,7 @@ FolderWriter::FolderWriter(FileSystem& fs, Path root, std::unique_ptr<Lock> lock
 
 FolderWriter::~FolderWriter() {
   try {
-    remove_tree(fs_, drafts_);
+    for (const Path& folder : made_folders_) remove_tree(fs_, folder);
   } catch (const std::exception&) {
     // The next publisher tries again.
   }
@@ -31,15 +35,19 @@ bool FolderWriter::has(const ObjectRef& object) const {
   return info.type == FileType::file && info.size == object.size;
 }
 
-Path FolderWriter::scratch_path() {
+Path FolderWriter::new_path_in(const Path& folder) {
   const std::lock_guard lock(mutex_);
-  if (draft_count_ == 0) fs_.make_directory(drafts_);
-  return drafts_ / std::to_string(draft_count_++);
+  if (made_folders_.insert(folder).second) fs_.make_directory(folder);
+  return folder / std::to_string(draft_count_++);
+}
+
+Path FolderWriter::scratch_path() {
+  return new_path_in(scratch_);
 }
 
 FolderWriter::Draft FolderWriter::begin_object() {
   Draft draft;
-  draft.path = scratch_path();
+  draft.path = new_path_in(drafts_);
   draft.file = fs_.open(draft.path, OpenMode::create_new, Permissions::plain);
   return draft;
 }

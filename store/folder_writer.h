@@ -8,8 +8,8 @@ namespace shoal {
 class FolderWriter final : public RepositoryWriter {
  public:
   // Makes the folder if needed and locks it for as long as the writer lives, or returns null if another
-  // publisher has it.
-  static std::unique_ptr<FolderWriter> try_open(FileSystem& fs, const Path& root);
+  // publisher has it. Scratch files go into a new folder `scratch`, or if that is empty beside the drafts.
+  static std::unique_ptr<FolderWriter> try_open(FileSystem& fs, const Path& root, Path scratch = {});
   // Deletes the objects that no commit took in.
   ~FolderWriter() override;
 
@@ -26,12 +26,15 @@ class FolderWriter final : public RepositoryWriter {
   void save(const std::string& path, ByteView bytes);
 
  private:
-  FolderWriter(FileSystem& fs, Path root, std::unique_ptr<Lock> lock);
+  FolderWriter(FileSystem& fs, Path root, Path scratch, std::unique_ptr<Lock> lock);
+  Path new_path_in(const Path& folder);
   bool has(const ObjectRef& object) const;
 
   FileSystem& fs_;
   Path root_;
   Path drafts_;
+  Path scratch_;
+  std::set<Path> made_folders_;
   std::unique_ptr<Lock> lock_;
   std::mutex mutex_;
   size_t draft_count_ = 0;

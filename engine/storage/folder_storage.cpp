@@ -1,9 +1,11 @@
 #include "engine/storage/folder_storage.h"
 
 #include <chrono>
+#include <filesystem>
 
 #include "engine/sources/clock.h"
 #include "engine/sources/folder_source.h"
+#include "protocol/seal.h"
 #include "store/folder_writer.h"
 
 namespace shoal {
@@ -38,7 +40,8 @@ class FolderStorage final : public Storage {
   }
 
   void begin_editing() override {
-    for (bool told = false; !(writer_ = FolderWriter::try_open(context_.fs, root_)); told = true) {
+    for (bool told = false; !(writer_ = FolderWriter::try_open(context_.fs, root_, scratch_folder()));
+         told = true) {
       if (!told) context_.log(LogLevel::warning, "waiting for another publisher of {}", name_);
       context_.check_cancelled();
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -65,6 +68,15 @@ class FolderStorage final : public Storage {
   }
 
  private:
+  // Scratch files hold plain bytes, and a web server or a sync may be reading the repository.
+  Path scratch_folder() const {
+    if (!context_.held_keys || context_.held_keys->secrets.empty()) return {};
+    std::error_code error;
+    const Path temporary = std::filesystem::temp_directory_path(error);
+    if (error) fail(ErrorCode::disk, "there is no folder for temporary files; set TMPDIR to one");
+    return temporary / ("shoal-" + random_hex(8));
+  }
+
   // Readers follow links, to another disk say, so this does too, as deep as a repository goes.
   void add_files(const std::string& path, std::vector<ListedFile>& files, int depth) {
     const Path place = root_ / to_path(path);
