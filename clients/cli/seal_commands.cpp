@@ -40,7 +40,7 @@ Outcome run_unlock(Context& context, const Arguments& arguments) {
   std::string text = fmt::format("Unlocked {} on channel {}.\n", printable(request.version), request.channel);
   for (const std::string& version : locked) {
     text += fmt::format(
-        "{0} is still locked, and players preload it; promoting {0} again gives them a patch from {1}.\n",
+        "{0} is still locked, and players preload it; promoting {0} again adds a patch from {1}.\n",
         printable(version), printable(request.version));
   }
   return {text};

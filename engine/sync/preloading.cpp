@@ -1,6 +1,7 @@
 #include "engine/sync/preloading.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/runtime/parallel.h"
 #include "engine/seal/preload_plan.h"
@@ -11,12 +12,34 @@
 namespace shoal {
 namespace {
 
-// Nothing if it is unfinished, or was planned for another installed release.
+State after_moving(State state, const std::optional<Offer>& next) {
+  if (next && (!state.installed || state.installed->release != next->release))
+    state.previous = std::exchange(state.installed, next);
+  return state;
+}
+
+// A patch outlasts one hotfix, since the chunks that it reads are retained for a rollback.
+bool patches_previous(const PreloadRecord& record, const State& state) {
+  return record.by_patch && state.previous && record.base == state.previous->release;
+}
+
+// Nothing if it is unfinished, or was planned for a release that the install no longer holds.
 std::optional<PreloadRecord> complete_record(const PreloadFolder& folder, const Offer& offer,
-                                             const std::optional<Offer>& installed) {
+                                             const State& state) {
   std::optional<PreloadRecord> record = offer.seal ? folder.record_of(offer.release) : std::nullopt;
-  const bool fits = record && record->complete && record->base == (installed ? installed->release : Hash());
+  const bool fits =
+      record && record->complete &&
+      (record->base == state.installed.value_or(Offer()).release || patches_previous(*record, state));
   return fits ? record : std::nullopt;
+}
+
+PreloadPlan plan_for(Context& context, Source& source, const PreloadFolder& folder, const Offer& locked,
+                     const State& state) {
+  if (const auto begun = folder.record_of(locked.release); begun && patches_previous(*begun, state)) {
+    PreloadPlan plan = plan_preload(context, source, locked, state.previous);
+    if (plan.record.by_patch) return plan;
+  }
+  return plan_preload(context, source, locked, state.installed);
 }
 
 // The download of one batch of a plan.
@@ -118,7 +141,7 @@ void fetch_ciphertext(Context& context, Install& install, Source& source, const 
   PreloadFolder folder(context.fs, paths);
   // A sync's plan counts what came before it.
   const uint64_t received_before = report.awaits_key ? 0 : source.bytes_received();
-  PreloadPlan plan = plan_preload(context, source, locked, goal.state.installed);
+  PreloadPlan plan = plan_for(context, source, folder, locked, goal.state);
   context.progress.begin(Phase::checking, plan.record.size);
   std::vector<SliceDownload> downloads;
   uint64_t lacking = 0;
@@ -155,13 +178,14 @@ void preload(Context& context, Install& install, Source& source, const SyncGoal&
              const SyncOptions& options, SyncReport& report) {
   SyncGoal now = goal;
   // An update that is staged or only planned is what the locked release will meet.
-  if (!report.awaits_key) now.state.installed = goal.target;
+  if (!report.awaits_key) now.state = after_moving(goal.state, goal.target);
   if (report.awaits_key && !options.dry_run) {
     if (!now.state.installed) now.state.pinned_version = goal.pinned_version;
     install.save(now.state);
   }
+  if (options.retain_limit) now.state.previous.reset();
   report.locked_version = locked.version;
-  report.preloaded = is_preloaded(context.fs, install.paths(), locked, now.state.installed);
+  report.preloaded = is_preloaded(context.fs, install.paths(), locked, now.state);
   const bool may_wait = options.required_only || options.metered || report.awaits_consent;
   try {
     if (!report.preloaded && !may_wait)
@@ -177,9 +201,9 @@ void preload(Context& context, Install& install, Source& source, const SyncGoal&
   report.requests = source.requests_made();
 }
 
-bool is_preloaded(FileSystem& fs, const InstallPaths& paths, const Offer& offer,
-                  const std::optional<Offer>& installed) {
-  const std::optional<PreloadRecord> record = complete_record({fs, paths}, offer, installed);
+bool is_preloaded(FileSystem& fs, const InstallPaths& paths, const Offer& offer, const State& state,
+                  const std::optional<Offer>& next) {
+  const std::optional<PreloadRecord> record = complete_record({fs, paths}, offer, after_moving(state, next));
   return record && record->offer.layout == offer.layout;
 }
 
@@ -187,11 +211,12 @@ SyncReport sync_preloaded(Context& context, Install& install, Source& source, co
                           const SyncOptions& options) {
   const PreloadFolder folder(context.fs, install.paths());
   const std::optional<PreloadRecord> record =
-      goal.target ? complete_record(folder, *goal.target, goal.state.installed) : std::nullopt;
+      goal.target ? complete_record(folder, *goal.target, goal.state) : std::nullopt;
   if (!record) return sync_install(context, install, source, goal, options);
 
   SyncGoal local_goal = goal;
   local_goal.route = record->by_patch ? Route::patches : Route::packs;
+  local_goal.patches_from_previous = patches_previous(*record, goal.state);
   local_goal.swarm = nullptr;
   // No group costs a download, unless the installed release lacks some of it.
   local_goal.defers = goal.defers && install.inventory().incomplete;

@@ -11,9 +11,9 @@ namespace shoal {
 void preload(Context& context, Install& install, Source& source, const SyncGoal& goal, const Offer& locked,
              const SyncOptions& options, SyncReport& report);
 
-// Whether all that `installed` lacks of `offer` is on this disk. Reads no slice.
-bool is_preloaded(FileSystem& fs, const InstallPaths& paths, const Offer& offer,
-                  const std::optional<Offer>& installed);
+// Whether all that the install lacks of `offer` is on this disk, if it first moves to `next`. Reads no slice.
+bool is_preloaded(FileSystem& fs, const InstallPaths& paths, const Offer& offer, const State& state,
+                  const std::optional<Offer>& next = std::nullopt);
 
 // As sync_install(), and by the route that was preloaded, if one was.
 SyncReport sync_preloaded(Context& context, Install& install, Source& source, const SyncGoal& goal,

@@ -199,7 +199,7 @@ std::optional<Offer> Session::ready_offline() {
     return offer && kept && kept->release == offer->release;
   };
   if (is_offer(next.installed)) return std::nullopt;
-  if (offer && is_preloaded(context_.fs, install_.paths(), *offer, next.installed)) return offer;
+  if (offer && is_preloaded(context_.fs, install_.paths(), *offer, next)) return offer;
   return is_offer(next.previous) || is_offer(next.confirmed) || (next.stage_complete && is_offer(next.staged))
              ? offer
              : std::nullopt;

@@ -59,7 +59,7 @@ Status describe(FileSystem& fs, const InstallPaths& paths, const State& state, c
   if (choice.offer) status.offered_version = choice.offer->version;
   if (choice.locked) {
     status.locked_version = choice.locked->version;
-    status.preloaded = is_preloaded(fs, paths, *choice.locked, choice.offer ? choice.offer : state.installed);
+    status.preloaded = is_preloaded(fs, paths, *choice.locked, state, choice.offer);
   }
   judge(status, state, choice);
   for (const Offer& offer : health.quarantined) {

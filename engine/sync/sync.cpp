@@ -110,7 +110,7 @@ class Sync {
     if (!installed_) return nullptr;
     const std::optional<Offer>& previous = goal_.state.previous;
     const bool catches_up = !changes_release_ && inventory.incomplete && previous && !installed_was_lost_;
-    return catches_up ? kept(previous->release) : &*installed_;
+    return catches_up || (previous && goal_.patches_from_previous) ? kept(previous->release) : &*installed_;
   }
 
   // What the releases that the install may go back to need, besides what it holds of `target`.

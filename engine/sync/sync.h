@@ -20,6 +20,7 @@ struct SyncGoal {
   Swarm* swarm = nullptr;                             // unless peers are off
   std::vector<std::string> trackers;
   Route route = Route::cheapest;
+  bool patches_from_previous = false;  // rather than from the installed release
 };
 
 // Surveys, plans, stages, commits and trims. Behaves on failure as engine/sync/client.h says.
