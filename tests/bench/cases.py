@@ -16,6 +16,7 @@ from tests.bench.patching import patch_applying, patch_making
 from tests.bench.published import Published
 from tests.bench.report import Row
 from tests.bench.rooms import hall, room_install, room_update
+from tests.bench.sealed import sealed_beside_plain
 from tests.bench.small_files import one_byte, small_files
 from tests.bench.speed import PAIRS_WITH_CASYNC_TARGETS, install_time, latency, publish_time
 from tests.bench.story import story
@@ -49,6 +50,7 @@ PAIR_CASES = (
     PairCase("patch", "CPU and memory to make the patch, beside hdiffz if it is on PATH", patch_making),
     PairCase("apply", "an update beside a fresh install", patch_applying),
     PairCase("csharp", "install, update, poll and resolve from C#", through_csharp, ("stk",)),
+    PairCase("sealed", "publish, install, update and unlock beside plain", sealed_beside_plain, ("wz",)),
     PairCase("room", "16 peers install together, staggered, and with some killed", room_install, ("wz",)),
     PairCase("room-update", "the same for an update", room_update, ("scripts", "wz")),
     PairCase("neighbour", "an install from one seeder on the LAN", good_neighbour, ("wz",)),

@@ -21,6 +21,7 @@ class Table(Enum):
     NETWORK = "Slow and capped links"
     PUBLISH_TIME = "Time to publish"
     PATCH_COST = "Making and applying patches"
+    SEALED = "Sealed releases"
     NOTHING_TO_DO = "An update with nothing to do"
     EMBEDDING = "Through the library"
     ROOMS = "Peers, with the origin capped at 12 MB/s in total"

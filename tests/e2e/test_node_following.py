@@ -38,6 +38,23 @@ def test_a_new_release_and_its_patch_are_there_before_players_ask(studio, instal
     assert not any(request.path.startswith("/objects/") for request in nginx.take_log())
 
 
+def test_it_follows_every_release_on_offer(v1, studio, nginx, event):
+    node = event.warm_node(nginx.url, *EAGER)
+    studio.publish_revision("2", "--requires", "app>=2")
+    v2 = studio.copy_build()
+    studio.publish_revision("3", "--rollout", "0")
+    for version in "123":
+        node.wait_for_complete(version)
+    assert {it["version"] for it in node.title()["releases"] if it["current"]} == set("123")
+
+    nginx.take_log()
+    for flags, tree in [(("--host", "app=1"), v1), (("--host", "app=2"), v2), (("--version", "3"), None)]:
+        game = event.game()
+        game.install(node.url, *flags)
+        assert game.differences(tree) == []
+    assert not any(request.path.startswith("/objects/") for request in nginx.take_log())
+
+
 def test_preloading_keeps_to_the_cap_and_players_do_not(v1, studio, game, nginx, event):
     started = time.monotonic()
     node = event.node(nginx.url, "--limit", "20000")

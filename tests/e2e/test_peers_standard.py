@@ -4,16 +4,8 @@ import pytest
 
 from tests.e2e.support.files import KIB, files_in
 from tests.e2e.support.processes import program
-from tests.e2e.support.room import INTERNET, uploaded
+from tests.e2e.support.room import INTERNET, start_aria2, uploaded
 from tests.harness.trackers import opentracker, shoal_tracker
-
-
-def start_aria2(host, torrent, folder, tracker, *flags):
-    (host.folder / "title.torrent").write_bytes(torrent)
-    return host.start(
-        program("aria2c", "aria2"), "--no-conf", "--enable-dht=false", "--file-allocation=none",
-        f"--dir={folder}", f"--bt-tracker={tracker.url()}", *flags, host.folder / "title.torrent",
-    )
 
 
 @pytest.mark.parametrize("scheme", ["http", "udp"])

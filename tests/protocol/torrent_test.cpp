@@ -71,6 +71,19 @@ TEST_CASE("a release's pieces hold each chunk once, and never part a block") {
   CHECK(info_hash_of(decoded) == info_hash_of(torrent));
 }
 
+TEST_CASE("a release's pieces hold blocks of one group only") {
+  const Scattered release(GENERATE(range(uint64_t{0}, uint64_t{20})));
+  std::vector<uint32_t> groups(release.blocks.size());
+  for (uint32_t block = 0; block < groups.size(); ++block) groups[block] = block % 3;
+  const Torrent torrent = lay_out_release(release.chunks, release.blocks, release.locations, groups);
+  CHECK(torrent.chunks.size() == release.torrent().chunks.size());
+  for (uint32_t piece = 0; piece < torrent.piece_count(); ++piece) {
+    std::set<uint32_t> held;
+    for (const uint32_t chunk : torrent.chunks_of(piece)) held.insert(groups[release.locations[chunk].block]);
+    CHECK(held.size() == 1);
+  }
+}
+
 TEST_CASE("a patch's pieces are full, and its slices never cross an object") {
   const std::vector<ObjectRef> objects{{sha256(random_bytes(1, 1)), kMiB + 10},
                                        {sha256(random_bytes(1, 2)), kMiB}};

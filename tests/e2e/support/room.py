@@ -4,6 +4,7 @@ import re
 import subprocess
 
 from tests.e2e.support.files import MIB, noise, write
+from tests.e2e.support.processes import program
 from tests.harness.player import Player, seeding_port
 from tests.harness.trees import differences
 from tests.harness.wire import Connection
@@ -45,6 +46,14 @@ def wait_to_meet(client, player):
 def wait_to_share(seeder, version):
     """Gives how many pieces it has at first, and how many there are."""
     return tuple(map(int, seeder.wait_for_log(rf"sharing version={version} pieces=(\d+)/(\d+)").groups()))
+
+
+def start_aria2(host, torrent, folder, tracker, *flags):
+    (host.folder / "title.torrent").write_bytes(torrent)
+    return host.start(
+        program("aria2c", "aria2"), "--no-conf", "--enable-dht=false", "--file-allocation=none",
+        f"--dir={folder}", f"--bt-tracker={tracker.url()}", *flags, host.folder / "title.torrent",
+    )
 
 
 def watch_for_strays(host, *expected, allowing_multicast=False):
