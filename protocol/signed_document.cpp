@@ -124,9 +124,10 @@ ByteView SignedDocument::verified_payload(const Subject& subject, std::span<cons
   check_subject(subject);
   const size_t count = signers(keys).size();
   if (count < std::max<size_t>(threshold, 1)) {
-    fail(ErrorCode::untrusted,
-         "{} has {} of the {} trusted signatures that it needs; check that the key belongs to this source",
-         describe(subject), count, threshold);
+    fail(ErrorCode::untrusted, "{} has {} of the {} trusted signatures that it needs; check that {}",
+         describe(subject), count, threshold,
+         subject.type == DocumentType::key_set ? "you trust this source's title file, and not a signing key"
+                                               : "the key belongs to this source");
   }
   return as_bytes(payload_);
 }

@@ -22,8 +22,13 @@ std::string read_variable(const std::string& name) {
 }
 
 PrivateKey open_pem(const std::string& pem, const std::string& name, const KeyArguments& arguments) {
-  if (pem.find("PRIVATE KEY-----") == std::string::npos && !arguments.sign_command.empty())
-    return key_behind_command(PublicKey::from_pem(pem), arguments.sign_command);
+  if (pem.find("PRIVATE KEY-----") == std::string::npos) {
+    if (!arguments.sign_command.empty())
+      return key_behind_command(PublicKey::from_pem(pem), arguments.sign_command);
+    if (pem.find("PUBLIC KEY-----") != std::string::npos)
+      fail(ErrorCode::usage,
+           "this is a public key; give the private key, not the .pub, or add --sign-command");
+  }
   return PrivateKey::needs_passphrase(pem) ? unlock_key(pem, name, arguments) : PrivateKey::from_pem(pem);
 }
 

@@ -41,7 +41,12 @@ std::vector<std::string> given_passphrases(const KeyArguments& arguments) {
 PrivateKey unlock_key(std::string_view pem, const std::string& name, const KeyArguments& arguments) {
   std::optional<PrivateKey> key;
   std::optional<Error> refusal;
-  for (const std::string& passphrase : given_passphrases(arguments)) {
+  std::vector<std::string> passphrases = given_passphrases(arguments);
+  // Windows' `echo secret > file` leaves a space behind it.
+  for (const std::string& given : std::vector(passphrases)) {
+    if (trimmed(given) != given) passphrases.emplace_back(trimmed(given));
+  }
+  for (const std::string& passphrase : passphrases) {
     refusal = catch_error(ErrorCode::usage, [&] { key = PrivateKey::from_pem(pem, passphrase); });
     if (key) return *key;
   }

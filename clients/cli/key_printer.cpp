@@ -122,7 +122,7 @@ std::string format_request(const Arguments& arguments, const KeyRequest& request
   const Ids signers = shortened(request.signers());
   // For holders to compare by another way than the one by which the file came.
   const std::string fingerprint =
-      sha256(encode_key_set(request.proposed())).hex().substr(0, 2 * kShortIdSize);
+      sha256(sign_key_set(request.proposed(), {})).hex().substr(0, 2 * kShortIdSize);
   if (arguments.json) {
     Json fields = to_json(request.proposed());
     fields.update({{"fingerprint", fingerprint},
@@ -133,7 +133,8 @@ std::string format_request(const Arguments& arguments, const KeyRequest& request
   std::string text =
       fmt::format("Request {} is for this:\n", fingerprint) + to_text(request.proposed(), request.current());
   for (const std::string& id : signers) text += fmt::format("Signed by {}.\n", id);
-  if (of_present > 0) text += fmt::format("It needs {} more of the present root keys.\n", of_present);
+  if (of_present > 0 && (of_present != of_new || request.current().root_keys != request.proposed().root_keys))
+    text += fmt::format("It needs {} more of the present root keys.\n", of_present);
   if (of_new > 0) text += fmt::format("It needs {} more of the root keys listed above.\n", of_new);
   return text + (of_present + of_new > 0 ? "Their holders run `shoal keys sign` on it.\n"
                                          : "It is ready for `shoal keys apply`.\n");

@@ -54,11 +54,11 @@ void OwnRepository::read_channel(const std::string& name, const EditOptions& opt
          name, storage_->name());
   }
   if (signer != Signer::revoked) throw Error(*refusal);
-  context_.log(
-      LogLevel::warning,
-      "a revoked key signed channel {}, so players refuse it and it counts as missing; a publish starts "
-      "it anew",
-      name);
+  context_.log(LogLevel::warning,
+               "a revoked key signed channel {}, so players refuse it and it counts as missing; a publish "
+               "starts it anew, "
+               "and `shoal keys resign --keep-channel` keeps it",
+               name);
 }
 
 bool OwnRepository::open_file(const std::string& path, const std::function<void(ByteView)>& open) {

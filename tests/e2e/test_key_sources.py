@@ -28,7 +28,7 @@ def encrypted(studio):
     studio.key.write_bytes(locked)
 
 
-@pytest.mark.parametrize("form", ["{}", "{}\n", "\ufeff{}\r\n", "\n{}\n\n"])
+@pytest.mark.parametrize("form", ["{}", "{}\n", "\ufeff{}\r\n", "\n{}\n\n", "{} \r\n"])
 def test_a_passphrase_comes_from_a_file_however_it_was_saved(form, encrypted, studio, game):
     Path("passphrase").write_bytes(form.format(PASSPHRASE).encode())
     studio.publish("1", "--passphrase-file", "passphrase")

@@ -110,6 +110,18 @@ def test_fast_forward(holds_the_repository, victim, keys, studio, faulty):
     assert_refuses(victim, "--source", thief.repository)
 
 
+def test_a_minimum_version_after_a_revocation_outranks_the_thiefs_release(victim, keys, studio):
+    thief = steal(studio)
+    forge(thief.channel_file, [thief.key], field(SEQUENCE, LAST_SEQUENCE - 1))
+    thief.publish("9")
+    victim.run("update", "--source", thief.repository)
+    keys.replace_signer("--revoke", "--keep-channel", "stable")
+    studio.publish_revision("2", "--min-version", "2")
+    victim.run("update", "--source", studio.repository)
+    victim.run("rollback", expect=8)
+    assert victim.differences() == []
+
+
 def test_indefinite_freeze(victim, keys, studio, shoal, faulty, tmp_path):
     shoal.run("refresh", studio.repository, "--key", studio.key, "--expires", "3d")
     faulty.root = steal(studio).repository
