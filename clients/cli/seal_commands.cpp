@@ -7,11 +7,11 @@
 namespace shoal::cli {
 namespace {
 
-KeyRequest key_request(const Arguments& arguments) {
+UnlockRequest unlock_request(const Arguments& arguments) {
   if (arguments.seal.secrets.empty()) fail(ErrorCode::usage, "give the title's secret with --secret");
-  KeyRequest request{.repository = repository_address(arguments),
-                     .version = arguments.version,
-                     .reveals = arguments.seal.reveals};
+  UnlockRequest request{.repository = repository_address(arguments),
+                        .version = arguments.version,
+                        .reveals = arguments.seal.reveals};
   if (!arguments.channel.empty()) request.channel = to_channel_name(arguments.channel);
   return request;
 }
@@ -25,7 +25,7 @@ Outcome run_secret(Context& context, const Arguments& arguments) {
 }
 
 Outcome run_unlock(Context& context, const Arguments& arguments) {
-  const KeyRequest request = key_request(arguments);
+  const UnlockRequest request = unlock_request(arguments);
   const Channel channel = unlock(context, request, read_signing_key(arguments.signing));
   std::vector<std::string> locked;
   for (const Offer& offer : channel.offers) {
@@ -47,11 +47,11 @@ Outcome run_unlock(Context& context, const Arguments& arguments) {
 }
 
 Outcome run_release_key(Context& context, const Arguments& arguments) {
-  const std::string key = to_text(read_release_key(context, key_request(arguments)));
+  const std::string key = to_text(read_release_key(context, unlock_request(arguments)));
   return {arguments.json ? json_line({{"version", arguments.version}, {"key", key}}) : key + "\n"};
 }
 
-Command& with_key_request(Command& command, Arguments& to) {
+Command& with_unlock_request(Command& command, Arguments& to) {
   with_repository(command, to)
       .required("VERSION", to.version, "The sealed version")
       .text("--channel", to.channel, "Its channel (default: stable)")
@@ -69,12 +69,12 @@ void declare_seal_commands(CommandLine& line, Arguments& to) {
 
   Command unlock = line.add("unlock", "Publish a sealed release's key, so that players can install it",
                             "repo/ 2.0 --key studio.key --secret studio.secret", run_unlock);
-  declare_key_options(with_key_request(unlock, to), to.signing);
+  declare_key_options(with_unlock_request(unlock, to), to.signing);
   declare_edit_options(unlock, to.bucket);
 
   Command key = line.add("release-key", "Print a sealed release's key, for a host to hand to its players",
                          "repo/ 2.0 --secret studio.secret > 2.0.key", run_release_key);
-  with_key_request(key, to);
+  with_unlock_request(key, to);
 }
 
 }  // namespace shoal::cli

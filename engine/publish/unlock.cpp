@@ -10,7 +10,7 @@
 namespace shoal {
 namespace {
 
-KeyRing ring_to_give_out(Context& context, const KeyRequest& request) {
+KeyRing ring_to_give_out(Context& context, const UnlockRequest& request) {
   OwnRepository repository(context, request.repository);
   const Offer offer = repository.require_version(request.version, request.channel);
   if (!offer.seal) fail(ErrorCode::usage, "version {} is not sealed, so it has no key", offer.version);
@@ -50,11 +50,11 @@ void write_new_secret(FileSystem& fs, const Path& path) {
   }
 }
 
-ReleaseKey read_release_key(Context& context, const KeyRequest& request) {
+ReleaseKey read_release_key(Context& context, const UnlockRequest& request) {
   return ring_to_give_out(context, request).own().value();
 }
 
-Channel unlock(Context& context, const KeyRequest& request, const PrivateKey& signer) {
+Channel unlock(Context& context, const UnlockRequest& request, const PrivateKey& signer) {
   return change_channel(context, request.repository, request.channel,
                         {.unlocks = ring_to_give_out(context, request)}, signer);
 }

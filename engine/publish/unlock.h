@@ -7,7 +7,7 @@
 
 namespace shoal {
 
-struct KeyRequest {
+struct UnlockRequest {
   RepositoryAddress repository;
   std::string channel{kDefaultChannel};
   std::string version;
@@ -20,9 +20,9 @@ void write_new_secret(FileSystem& fs, const Path& path);
 
 // For a host to hand to its clients. Changes nothing. Throws `no_release`, or `usage` if the version is not
 // sealed, if the secret is wrong, or if its key would open a locked release that `reveals` does not cover.
-ReleaseKey read_release_key(Context& context, const KeyRequest& request);
+ReleaseKey read_release_key(Context& context, const UnlockRequest& request);
 
 // Publishes that key in the channel, and returns the channel. It may be repeated. Throws as the above.
-Channel unlock(Context& context, const KeyRequest& request, const PrivateKey& signer);
+Channel unlock(Context& context, const UnlockRequest& request, const PrivateKey& signer);
 
 }  // namespace shoal
