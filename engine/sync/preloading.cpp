@@ -18,9 +18,9 @@ State after_moving(State state, const std::optional<Offer>& next) {
   return state;
 }
 
-// A patch outlasts one hotfix, since the chunks that it reads are retained for a rollback.
-bool patches_previous(const PreloadRecord& record, const State& state) {
-  return record.by_patch && state.previous && record.base == state.previous->release;
+// A preload outlasts one hotfix, since the chunks that it builds on are retained for a rollback.
+bool builds_on_previous(const PreloadRecord& record, const State& state) {
+  return state.previous && record.base == state.previous->release;
 }
 
 // Nothing if it is unfinished, or was planned for a release that the install no longer holds.
@@ -29,17 +29,8 @@ std::optional<PreloadRecord> complete_record(const PreloadFolder& folder, const 
   std::optional<PreloadRecord> record = offer.seal ? folder.record_of(offer.release) : std::nullopt;
   const bool fits =
       record && record->complete &&
-      (record->base == state.installed.value_or(Offer()).release || patches_previous(*record, state));
+      (record->base == state.installed.value_or(Offer()).release || builds_on_previous(*record, state));
   return fits ? record : std::nullopt;
-}
-
-PreloadPlan plan_for(Context& context, Source& source, const PreloadFolder& folder, const Offer& locked,
-                     const State& state) {
-  if (const auto begun = folder.record_of(locked.release); begun && patches_previous(*begun, state)) {
-    PreloadPlan plan = plan_preload(context, source, locked, state.previous);
-    if (plan.record.by_patch) return plan;
-  }
-  return plan_preload(context, source, locked, state.installed);
 }
 
 // The download of one batch of a plan.
@@ -141,7 +132,10 @@ void fetch_ciphertext(Context& context, Install& install, Source& source, const 
   PreloadFolder folder(context.fs, paths);
   // A sync's plan counts what came before it.
   const uint64_t received_before = report.awaits_key ? 0 : source.bytes_received();
-  PreloadPlan plan = plan_for(context, source, folder, locked, goal.state);
+  const std::optional<PreloadRecord> begun = folder.record_of(locked.release);
+  PreloadPlan plan = plan_preload(
+      context, source, locked,
+      begun && builds_on_previous(*begun, goal.state) ? goal.state.previous : goal.state.installed);
   context.progress.begin(Phase::checking, plan.record.size);
   std::vector<SliceDownload> downloads;
   uint64_t lacking = 0;
@@ -216,7 +210,7 @@ SyncReport sync_preloaded(Context& context, Install& install, Source& source, co
 
   SyncGoal local_goal = goal;
   local_goal.route = record->by_patch ? Route::patches : Route::packs;
-  local_goal.patches_from_previous = patches_previous(*record, goal.state);
+  local_goal.patches_from_previous = record->by_patch && builds_on_previous(*record, goal.state);
   local_goal.swarm = nullptr;
   // No group costs a download, unless the installed release lacks some of it.
   local_goal.defers = goal.defers && install.inventory().incomplete;

@@ -132,10 +132,10 @@ def test_a_key_opens_earlier_releases_and_no_later_one(launch, studio, game, ngi
     assert launch.unlock("2", "--reveal", "1").json["still_locked"] == ["3"]
 
 
-@pytest.mark.parametrize("patched_again", [False, True])
-def test_a_hotfix_reveals_nothing_of_the_build_that_is_preloading(patched_again, live, launch, game, nginx):
+@pytest.mark.parametrize("patches", [False, True])
+def test_a_hotfix_reveals_nothing_of_the_build_that_is_preloading(patches, live, launch, game, nginx):
     studio = launch.studio
-    launch.publish_secrets("2")
+    launch.publish_secrets("2", *([] if patches else ["--no-patch"]))
     next_build = studio.copy_build()
     game.run("update")
 
@@ -143,10 +143,11 @@ def test_a_hotfix_reveals_nothing_of_the_build_that_is_preloading(patched_again,
     shutil.rmtree(studio.build)
     shutil.copytree(live, studio.build, symlinks=True)
     shutil.copy(next_build / "data/world.pak", studio.build / "data/world.pak")
+    overwrite(studio.build / "data/music.pak", 0, b"only in the hotfix")
     hotfix = launch.publish("1.1")
     assert hotfix.json["bytes_added"] > 3 * MIB and hotfix.json["update"]["from_version"] == "1"
     assert launch.unlock("1.1").json["still_locked"] == ["2"]
-    if patched_again:
+    if patches:
         assert studio.promote("2", *launch.secret).json["update"]["from_version"] == "1.1"
 
     result = game.run("update", "--release-key", launch.key_file("1.1"))
