@@ -36,6 +36,15 @@ struct Game {
       context.log(LogLevel::warning, "{} is now {}", path, moved_to);
   }
 
+  Resolved resolve(const std::string& path) {
+    try {
+      return play.resolve(context, path);
+    } catch (const Error& error) {
+      health.fetch_failed(error);
+      throw;
+    }
+  }
+
   void confirm() {
     play.confirm();
     health.loaded(play.version());
@@ -96,7 +105,7 @@ Outcome run_resolve(Context& context, const Arguments& arguments) {
   Json files = Json::array();
   std::string text;
   for (const std::string& path : arguments.paths) {
-    const auto [file, extent] = game.play.resolve(context, path);
+    const auto [file, extent] = game.resolve(path);
     files.push_back(
         {{"path", path}, {"file", to_utf8(file)}, {"offset", extent.offset}, {"size", extent.size}});
     text += printable(to_utf8(file)) +

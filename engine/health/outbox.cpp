@@ -31,15 +31,18 @@ std::string to_report_url(const std::string& tracker) {
 }  // namespace
 
 Outbox::Outbox(const Context& context, const std::string& tracker, NetworkOptions network,
-               ThreadSource& threads)
-    : context_(context.fs), url_(to_report_url(tracker)), network_(std::move(network)) {
+               ThreadSource& threads, std::chrono::milliseconds last_wait)
+    : context_(context.fs),
+      url_(to_report_url(tracker)),
+      network_(std::move(network)),
+      last_wait_(last_wait) {
   context_.log_sink = context.log_sink;
   thread_ = threads.start([this] { run(); });
 }
 
 Outbox::~Outbox() {
   const std::lock_guard lock(mutex_);
-  closes_at_ = Clock::now() + kLastWait;
+  closes_at_ = Clock::now() + last_wait_;
   changed_.notify_one();
 }
 

@@ -15,14 +15,14 @@ namespace shoal {
 class Outbox {
  public:
   static constexpr size_t kCapacity = 64;
-  // The most that the destructor waits for what is still queued.
   static constexpr std::chrono::milliseconds kLastWait{300};
 
   // Sends nothing yet. Of `network`, only the transport and the certificates are used. `threads`, and what
   // the log sink uses, must outlive it; `context` need not. Throws `usage` unless `tracker` is a tracker's
   // URL.
   Outbox(const Context& context, const std::string& tracker, NetworkOptions network,
-         ThreadSource& threads = native_threads());
+         ThreadSource& threads = native_threads(), std::chrono::milliseconds last_wait = kLastWait);
+  // Waits at most `last_wait` for what is still queued.
   ~Outbox();
 
   // Drops what does not fit.
@@ -39,6 +39,7 @@ class Outbox {
   Context context_;
   const std::string url_;
   const NetworkOptions network_;
+  const std::chrono::milliseconds last_wait_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

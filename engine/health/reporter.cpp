@@ -1,14 +1,18 @@
 #include "engine/health/reporter.h"
 
+#include <utility>
+
 #include "engine/health/anonymous.h"
 #include "engine/health/outbox.h"
+#include "engine/sources/refusal.h"
 #include "engine/sources/url.h"
-#include "protocol/choice.h"
-#include "store/install_paths.h"
-#include "store/state.h"
+#include "engine/sync/session.h"
 
 namespace shoal {
 namespace {
+
+// A command ends right after its last report, which must still cross a slow network.
+constexpr std::chrono::seconds kCommandLastWait{1};
 
 std::string to_tag(std::string_view typed, std::string_view what, std::string_view example) {
   std::string tag = ascii_lower(trimmed(typed));
@@ -25,30 +29,61 @@ bool concerns_release(ErrorCode code) {
          code != ErrorCode::waiting;
 }
 
+// An install that cannot be read is worth a report too.
+template <typename Read>
+std::invoke_result_t<Read> or_empty(const Read& read) {
+  try {
+    return read();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 // The release that a failed operation was after, as far as the install knows.
-std::string wanted_version(const State& state) {
+std::string wanted_version(const State& state, const Health& health) {
   if (state.staged) return state.staged->version;
   if (!state.pinned_version.empty()) return state.pinned_version;
   std::optional<Offer> offer = state.installed;
-  if (const std::optional<Channel> channel = state.last_channel())
-    offer = choose_offer(*channel, {state.device_id, state.host, state.installed}).offer;
+  if (const std::optional<Channel> channel = state.last_channel()) {
+    const Choice choice = choose_offer(*channel, state, health);
+    offer = choice.offer ? choice.offer : choice.locked;
+  }
   return offer ? offer->version : "";
+}
+
+void add_failure(std::vector<HealthReport>& reports, const std::string& version, const Error& error) {
+  reports.push_back({.event = HealthEvent::download, .error = error.code(), .version = version});
+  // To a caller, wrong bytes from every source are `unavailable`. To a studio they are the news.
+  const bool got_wrong_bytes = error.code() == ErrorCode::unavailable && SourceFailure::is_refusal(error);
+  const ErrorCode cause = got_wrong_bytes ? ErrorCode::damaged : error.code();
+  if (cause == ErrorCode::untrusted || cause == ErrorCode::damaged)
+    reports.push_back({.event = HealthEvent::verification, .error = cause, .version = version});
 }
 
 std::vector<HealthReport> describe(const SyncReport& sync) {
   std::vector<HealthReport> reports;
-  if (sync.version.empty()) return reports;
   const bool is_in_place = !sync.staged && !sync.awaits_consent;
   const std::string& installed = is_in_place ? sync.version : sync.from_version;
   if (sync.channel_checked && !installed.empty())
     reports.push_back({.event = HealthEvent::check, .version = installed});
+
+  // A call has one count of bytes, so a preload takes those of the update before it.
+  HealthReport download{.event = HealthEvent::download,
+                        .bytes = {sync.bytes_from_origin, sync.bytes_from_node, sync.bytes_from_peers,
+                                  sync.changed ? sync.bytes_reused : 0},
+                        .mirrors = anonymous_mirrors(sync.bytes_by_mirror)};
+  const auto add_success = [&](const std::string& version) {
+    reports.emplace_back(std::exchange(download, {.event = HealthEvent::download})).version = version;
+    reports.push_back({.event = HealthEvent::verification, .version = version});
+  };
+  if (sync.preload_fetched) add_success(sync.locked_version);
   // A rollback changes files without asking any source.
-  if (sync.changed && !sync.awaits_consent && sync.download_planned > 0) {
-    reports.push_back(
-        {.event = HealthEvent::download,
-         .version = sync.version,
-         .bytes = {sync.bytes_from_origin, sync.bytes_from_node, sync.bytes_from_peers, sync.bytes_reused}});
-    reports.push_back({.event = HealthEvent::verification, .version = sync.version});
+  if (!sync.version.empty() && sync.changed && !sync.awaits_consent && sync.download_planned > 0)
+    add_success(sync.version);
+  try {
+    if (sync.preload_failure) std::rethrow_exception(sync.preload_failure);
+  } catch (const Error& error) {
+    add_failure(reports, sync.locked_version, error);
   }
   return reports;
 }
@@ -60,7 +95,7 @@ class HealthReporter::Impl {
   Impl(FileSystem& fs, const Path& folder, const HealthOptions& options, std::shared_ptr<Outbox> outbox,
        std::string title)
       : fs_(fs),
-        state_path_(InstallPaths(folder).state),
+        paths_(folder),
         title_(std::move(title)),
         platform_(to_tag(options.platform, "platform", "win64")),
         network_(to_tag(options.network, "kind of network", "wifi")),
@@ -70,24 +105,17 @@ class HealthReporter::Impl {
     if (!reports.empty()) send(std::move(reports), state());
   }
 
-  void send_failure(ErrorCode code) {
+  void send_failure(const Error& error) {
     const State known = state();
-    std::vector<HealthReport> reports{{.event = HealthEvent::download, .error = code}};
-    if (code == ErrorCode::untrusted || code == ErrorCode::damaged)
-      reports.push_back({.event = HealthEvent::verification, .error = code});
-    for (HealthReport& report : reports)
-      catch_error(ErrorCode::damaged, [&] { report.version = wanted_version(known); });
+    const std::string version = or_empty([&] { return wanted_version(known, read_health(fs_, paths_)); });
+    std::vector<HealthReport> reports;
+    add_failure(reports, version, error);
     send(std::move(reports), known);
   }
 
  private:
-  // An install that cannot be read is worth a report too.
   State state() const {
-    try {
-      return read_state(fs_, state_path_).value_or(State());
-    } catch (const Error&) {
-      return {};
-    }
+    return or_empty([&] { return read_state(fs_, paths_.state).value_or(State()); });
   }
 
   void send(std::vector<HealthReport> reports, const State& known) {
@@ -101,7 +129,7 @@ class HealthReporter::Impl {
   }
 
   FileSystem& fs_;
-  const Path state_path_;
+  const InstallPaths paths_;
   const std::string title_;
   const std::string platform_;
   const std::string network_;
@@ -110,10 +138,11 @@ class HealthReporter::Impl {
 
 HealthReporter::HealthReporter(const Context& context, const Path& folder, const HealthOptions& options,
                                const NetworkOptions& network, std::string title)
-    : HealthReporter(
-          context.fs, folder, options,
-          options.tracker.empty() ? nullptr : std::make_shared<Outbox>(context, options.tracker, network),
-          std::move(title)) {}
+    : HealthReporter(context.fs, folder, options,
+                     options.tracker.empty() ? nullptr
+                                             : std::make_shared<Outbox>(context, options.tracker, network,
+                                                                        native_threads(), kCommandLastWait),
+                     std::move(title)) {}
 
 HealthReporter::HealthReporter(FileSystem& fs, const Path& folder, const HealthOptions& options,
                                std::shared_ptr<Outbox> outbox, std::string title) {
@@ -135,7 +164,7 @@ SyncReport HealthReporter::watch(const SyncOptions& options, const std::function
 }
 
 void HealthReporter::fetch_failed(const Error& error) {
-  if (impl_ && concerns_release(error.code())) impl_->send_failure(error.code());
+  if (impl_ && concerns_release(error.code())) impl_->send_failure(error);
 }
 
 void HealthReporter::verified(const VerifyReport& report) {

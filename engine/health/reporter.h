@@ -1,4 +1,4 @@
-// Tells a studio's tracker how operations on an install went. docs/fleet.md lists all that is sent.
+// Tells a studio's tracker how operations on an install went. docs/fleet-health.md lists all that is sent.
 #pragma once
 
 #include "engine/play/play.h"
@@ -17,9 +17,9 @@ struct HealthOptions {
 // lost.
 class HealthReporter {
  public:
-  // With an Outbox of its own, so the destructor waits a moment for what is still queued. `title` names the
-  // game while the folder does not, and may be empty. `context.fs` must outlive the object; `context` need
-  // not. Throws `usage` for malformed options.
+  // With an Outbox of its own, so the destructor waits up to a second for what is still queued. `title` names
+  // the game while the folder does not, and may be empty. `context.fs` must outlive the object; `context`
+  // need not. Throws `usage` for malformed options.
   HealthReporter(const Context& context, const Path& folder, const HealthOptions& options,
                  const NetworkOptions& network, std::string title = {});
   // The same with a shared one, which may be null, in place of `options.tracker`. It is cheap to make.

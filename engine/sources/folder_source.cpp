@@ -92,8 +92,10 @@ class FolderSource final : public Source {
     log_refusal(context_, shown, error->what());
     const bool untrusted = error->code() == ErrorCode::untrusted;
     return SourceFailure(
-        untrusted, fmt::format("cannot use {}: {}{}", shown, error->what(),
-                               error->code() == ErrorCode::damaged ? "; copy the repository again" : ""));
+        untrusted,
+        fmt::format("cannot use {}: {}{}", shown, error->what(),
+                    error->code() == ErrorCode::damaged ? "; copy the repository again" : ""),
+        error->code() == ErrorCode::damaged);
   }
 
   ByteView read(const Part& part, Reader& reader) {

@@ -18,18 +18,20 @@ class Failures {
   void add(const Error& error) {
     const std::lock_guard lock(mutex_);
     if (untrusted_) return;
+    refused_ = refused_ || SourceFailure::is_refusal(error);
     untrusted_ = error.code() == ErrorCode::untrusted;
     message_ = untrusted_ || message_.empty() ? error.what() : message_ + "; also, " + error.what();
   }
 
   void throw_if_any() {
     const std::lock_guard lock(mutex_);
-    if (!message_.empty()) throw SourceFailure(untrusted_, message_);
+    if (!message_.empty()) throw SourceFailure(untrusted_, message_, refused_);
   }
 
  private:
   std::mutex mutex_;
   bool untrusted_ = false;
+  bool refused_ = false;
   std::string message_;
 };
 

@@ -101,7 +101,7 @@ class Downloader {
   bool origin_is_usable() {
     if (!origin_failure_) return true;
     if (Clock::now() < origin_failure_->at + kRespite) return false;
-    if (from_peers_ == origin_failure_->from_peers) throw Error(origin_failure_->error);
+    if (from_peers_ == origin_failure_->from_peers) std::rethrow_exception(origin_failure_->error);
     origin_failure_.reset();
     return true;
   }
@@ -128,13 +128,15 @@ class Downloader {
     }};
     std::atomic<uint64_t> bytes{0};
     const auto start = Clock::now();
-    const auto error = catch_error(ErrorCode::unavailable, [&] {
+    try {
       download_.fetch(share_.stock.wanted_chunks(batch), options, [&](std::span<const FetchedChunk> chunks) {
         for (const FetchedChunk& chunk : chunks) bytes += chunk.bytes.size();
         share_.stock.add(chunks);
       });
-    });
-    if (error) return set_origin_aside(*error);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::unavailable) throw;
+      return set_origin_aside(error.what(), std::current_exception());
+    }
     if (is_outbid) {
       context_.log(LogLevel::step, "claim given up first={}", batch.front());
       was_contested_ = true;
@@ -146,16 +148,16 @@ class Downloader {
     }
   }
 
-  void set_origin_aside(const Error& error) {
+  void set_origin_aside(std::string_view reason, const std::exception_ptr& error) {
     look_around();
-    if (!wanted_.empty() && outlook_.held + outlook_.claimed == 0) throw Error(error);
-    context_.log(LogLevel::step, "going on with peers alone reason={}", error.what());
+    if (!wanted_.empty() && outlook_.held + outlook_.claimed == 0) std::rethrow_exception(error);
+    context_.log(LogLevel::step, "going on with peers alone reason={}", reason);
     share_.crowd.claim({}, 0, {}, {});
     origin_failure_.emplace(OriginFailure{error, Clock::now(), from_peers_});
   }
 
   struct OriginFailure {
-    Error error;
+    std::exception_ptr error;  // not a copy, which would lose its type
     Clock::time_point at;
     uint64_t from_peers = 0;
   };

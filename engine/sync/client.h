@@ -6,6 +6,7 @@
 // continues from what was downloaded.
 #pragma once
 
+#include <exception>
 #include <map>
 
 #include "engine/local/base.h"
@@ -56,13 +57,15 @@ struct SyncReport {
   std::string offered_version;   // to this device, when the channel was last seen
   bool channel_checked = false;  // by this call
   bool pinned = false;
-  bool changed = false;         // whether files changed, or would
-  bool staged = false;          // whether a commit is still to come
-  bool awaits_consent = false;  // so nothing was downloaded but metadata
-  bool complete = true;         // false if chosen groups have files still to come
-  std::string locked_version;   // a sealed release that this device gets once it has the key
-  bool preloaded = false;       // whether all that it needs of that release is on this disk
-  bool awaits_key = false;      // so nothing was installed, since no other release will do
+  bool changed = false;                // whether files changed, or would
+  bool staged = false;                 // whether a commit is still to come
+  bool awaits_consent = false;         // so nothing was downloaded but metadata
+  bool complete = true;                // false if chosen groups have files still to come
+  std::string locked_version;          // a sealed release that this device gets once it has the key
+  bool preloaded = false;              // whether all that it needs of that release is on this disk
+  bool preload_fetched = false;        // by this call
+  std::exception_ptr preload_failure;  // that did not fail this call
+  bool awaits_key = false;             // so nothing was installed, since no other release will do
   size_t files_written = 0;
   uint64_t bytes_from_origin = 0;
   uint64_t bytes_from_node = 0;

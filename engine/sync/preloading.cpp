@@ -162,7 +162,7 @@ void fetch_ciphertext(Context& context, Install& install, Source& source, const 
   for (SliceDownload& download : downloads) report.bytes_from_peers += download.run(goal);
   plan.record.complete = true;
   folder.save(plan.record);
-  report.preloaded = true;
+  report.preloaded = report.preload_fetched = true;
   context.log(LogLevel::step, "preload done version={}", locked.version);
 }
 
@@ -188,6 +188,7 @@ void preload(Context& context, Install& install, Source& source, const SyncGoal&
     // The game that can be played is up to date by now.
     if (report.awaits_key || error.code() == ErrorCode::cancelled || error.code() == ErrorCode::bug) throw;
     context.log(LogLevel::warning, "version {} is not preloaded yet: {}", locked.version, error.what());
+    report.preload_failure = std::current_exception();
   }
   report.bytes_from_origin = source.bytes_received();
   report.bytes_from_node = source.bytes_from_node();

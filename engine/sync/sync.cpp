@@ -51,6 +51,7 @@ class Sync {
       fail_for_space(error.what());
     }
     report_.bytes_from_origin = source_.bytes_received();
+    report_.bytes_by_mirror = source_.bytes_by_mirror();
     report_.bytes_from_node = source_.bytes_from_node();
     report_.requests = source_.requests_made();
     report_.displaced = install_.displaced();

@@ -195,12 +195,14 @@ bool Mirrors::is_missing_everywhere(const Attempts& attempts) const {
 
 SourceFailure Mirrors::failure(const std::string& path, const Attempts& attempts) const {
   std::string causes;
+  bool refused = false;
   for (size_t index = 0; index < mirrors_.size(); ++index) {
     const Mirror& mirror = mirrors_[index];
     const Fault* const fault = attempts.last_fault(index);
     if (fault != nullptr && fault->kind == Kind::untrusted) {
       return {true, fmt::format("cannot use {}: {}", mirror.shown(path), fault->reason)};
     }
+    refused = refused || (fault != nullptr && fault->is_refusal);
     if (index >= kMirrorsInMessage) continue;
     const std::string& reason = mirror.given_up || fault == nullptr ? mirror.trouble : fault->reason;
     causes += fmt::format("{}{}: {}", index == 0 ? "" : ", nor ", mirror.shown(path), printable(reason));
@@ -209,7 +211,7 @@ SourceFailure Mirrors::failure(const std::string& path, const Attempts& attempts
   const std::string_view advice = attempts.any()
                                       ? "check that the repository there is complete and open to you"
                                       : "check the address and the network, then try again";
-  return {false, fmt::format("cannot get {}; {}", causes, advice)};
+  return {false, fmt::format("cannot get {}; {}", causes, advice), refused};
 }
 
 }  // namespace shoal

@@ -29,9 +29,12 @@ struct Fault {
   std::string reason;
   std::chrono::seconds retry_after{0};
   bool may_be_absent = false;  // S3 denies what it does not have
+  bool is_refusal = false;     // of bytes that came
 
   static Fault from_refusal(const Error& error) {
-    return {error.code() == ErrorCode::untrusted ? Kind::untrusted : Kind::wrong, error.what()};
+    return {.kind = error.code() == ErrorCode::untrusted ? Kind::untrusted : Kind::wrong,
+            .reason = error.what(),
+            .is_refusal = true};
   }
   bool is_about_mirror() const { return kind >= Kind::unreachable; }
 };
