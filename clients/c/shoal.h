@@ -464,7 +464,7 @@ typedef struct shoal_peer_status {
 SHOAL_API shoal_code SHOAL_CALL shoal_seed(shoal_game* game, uint32_t seconds, shoal_error* error);
 SHOAL_API void SHOAL_CALL shoal_read_peer_status(shoal_engine* engine, shoal_peer_status* status);
 
-/* ---- Health reports, which name no player or device. docs/fleet.md lists all that they hold. */
+/* ---- Health reports, which name no player or device. docs/fleet-health.md lists all that they hold. */
 
 typedef struct shoal_health_options {
   uint32_t size;

@@ -38,3 +38,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} hides the fleet's figures from Prometheus, so no other alert can fire"
           description: "Start the tracker with --viewer and the address of this Prometheus."
+
+      - alert: ShoalTrackerAbsent
+        expr: absent(shoal_tracker_fleet_visible)
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "No tracker answers Prometheus, so no other alert can fire"
+          description: "Check that `shoal tracker` runs, and that a scrape job names it."

@@ -5,44 +5,16 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
 from tests.e2e.support.admin import HOSTILE, AdministeredNode, title_file
-from tests.e2e.support.browser import chromium, emulate
+from tests.e2e.support.browser import LEAST_CONTRAST, Page, chromium, emulate
 from tests.e2e.support.files import write
 from tests.e2e.support.processes import refusing_connections
 from tests.harness.process import wait_until
 
-# The least contrast between any visible text and what lies behind it, as WCAG measures it.
-LEAST_CONTRAST = """
-const paint = document.createElement("canvas").getContext("2d", {willReadFrequently: true});
-const luminance = (...layers) => {
-  for (const colour of layers) { paint.fillStyle = colour; paint.fillRect(0, 0, 1, 1); }
-  const [r, g, b] = [...paint.getImageData(0, 0, 1, 1).data].map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
-  return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-};
-const behind = (it) => (it ? [...behind(it.parentElement), getComputedStyle(it).backgroundColor] : []);
-const hasText = (it) => it.checkVisibility() && [...it.childNodes].some((node) => node.data?.trim());
-return Math.min(...[...document.body.querySelectorAll(":not(svg *)")].filter(hasText).map((it) => {
-  const pair = [luminance(...behind(it)), luminance(getComputedStyle(it).color)];
-  return Math.max(...pair) / Math.min(...pair);
-}));
-"""
 
-
-class Page:
+class Dashboard(Page):
     def __init__(self, driver, node):
-        self.driver = driver
+        super().__init__(driver, node.url)
         self.node = node
-        emulate(driver, 1280, 900)
-        driver.get(node.url)
-
-    def find(self, selector):
-        def shown():
-            return [it for it in self.driver.find_elements(By.CSS_SELECTOR, selector) if it.is_displayed()]
-
-        return wait_until(shown, selector)[0]
-
-    def wait_for(self, selector, text):
-        read = "return [...document.querySelectorAll(arguments[0])].map((it) => it.innerText).join()"
-        wait_until(lambda: text in self.driver.execute_script(read, selector), f"{text} in {selector}")
 
     def give_token(self, token):
         field = self.find("#token-dialog input")
@@ -53,9 +25,6 @@ class Page:
         self.find("#sign-in").click()
         self.give_token(self.node.token)
         self.find("#sign-out")
-
-    def complaints(self):
-        return [entry["message"] for entry in self.driver.get_log("browser")]
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +39,7 @@ def open_page(shoal, driver, tmp_path, cleanup):
         driver.get_log("browser")
         node = cleanup.enter_context(AdministeredNode(shoal, tmp_path / "cache", *flags))
         cleanup.callback(driver.get, "about:blank")
-        return Page(driver, node)
+        return Dashboard(driver, node)
 
     return start
 

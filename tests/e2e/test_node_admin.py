@@ -5,18 +5,18 @@ import re
 import shutil
 import subprocess
 import time
-import urllib.request
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
 
 from tests.e2e.support.admin import HOSTILE, AdministeredNode, title_file
 from tests.e2e.support.nodes import largest_object, url_of
-from tests.e2e.support.processes import background, program, refusing_connections
+from tests.e2e.support.processes import program, refusing_connections
+from tests.e2e.support.prometheus import prometheus
 from tests.e2e.support.roles import Studio
 from tests.harness.process import wait_until
-from tests.harness.servers import LOOPBACK, free_ports, wait_until_listening
+from tests.harness.servers import LOOPBACK
 
 SHIPPED = Path(__file__).parents[2] / "clients/node"
 
@@ -226,24 +226,9 @@ def test_prometheus_reads_hostile_names_as_they_are(studio, start_node, tmp_path
     promtool = program("promtool", "prometheus")
     subprocess.run([promtool, "check", "metrics"], input=node.request("/metrics").text, text=True, check=True)
 
-    job = {"job_name": "node", "scrape_interval": "200ms",
-           "static_configs": [{"targets": [urlsplit(node.url).netloc]}]}
-    (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [job]}))
-    (port,) = free_ports(1)
-    command = [program("prometheus", "prometheus"), "--config.file=prometheus.yml", "--log.level=error",
-               f"--web.listen-address={LOOPBACK}:{port}", "--storage.tsdb.path=data"]
-
-    def query():
-        complete = quote("shoal_node_release_cached_bytes == shoal_node_release_bytes")
-        try:
-            with urllib.request.urlopen(f"http://{LOOPBACK}:{port}/api/v1/query?query={complete}") as reply:
-                return json.load(reply)["data"]["result"]
-        except urllib.error.HTTPError:
-            return None  # It is still starting.
-
-    with background(command) as prometheus:
-        assert wait_until_listening(prometheus, port)
-        (series,) = wait_until(query, "a scrape")
+    with prometheus(tmp_path, [urlsplit(node.url).netloc]) as query:
+        complete = "shoal_node_release_cached_bytes == shoal_node_release_bytes"
+        (series,) = wait_until(lambda: query(complete), "a scrape")
     assert (series["metric"]["title"], series["metric"]["version"]) == (HOSTILE, HOSTILE)
     assert int(series["value"][1]) == node.title()["releases"][0]["total_bytes"]
 

@@ -31,8 +31,8 @@ class Tracker:
         self.process.wait_until(lambda: known() >= count, f"{count} peers to announce")
 
 
-def shoal_tracker(host: Host, shoal: Shoal) -> Tracker:
-    process = host.start(*shoal.command("tracker", "--listen", f"{host.address}:{PORT}"))
+def shoal_tracker(host: Host, shoal: Shoal, *flags: str) -> Tracker:
+    process = host.start(*shoal.command("tracker", "--listen", f"{host.address}:{PORT}", *flags))
     process.wait_for("listening on")
     return Tracker(host, process)
 

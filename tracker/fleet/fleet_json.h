@@ -4,7 +4,7 @@
 
 namespace shoal::tracker {
 
-// The recent figures, by title, as the page reads them. docs/fleet.md lists the fields.
+// The recent figures, by title, as the page reads them. docs/fleet-health.md lists the fields.
 std::string format_fleet(const FleetFigures& figures);
 
 }  // namespace shoal::tracker

@@ -7,6 +7,9 @@ export const SOURCES = ["origin", "node", "peers"];
 const MOST_FALLBACKS = 0.005;
 const LEAST_VERIFIED = 0.999;
 
+// A few downloads and loads always fail, on full disks and bad networks.
+const MOST_FAILURES = 0.05;
+
 export const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
 export const mostFirst = (items, valueOf) => [...items].sort((a, b) => valueOf(b) - valueOf(a));
 
@@ -32,3 +35,4 @@ export const successRate = ({ reports, failures }) => share(reports - failures, 
 
 export const fallsBack = (row) => row.fallback.reports / Math.max(1, row.load.reports) > MOST_FALLBACKS;
 export const failsVerification = ({ verification: { reports, failures } }) => (reports - failures) / reports < LEAST_VERIFIED;
+export const oftenFails = ({ reports, failures }) => failures / reports > MOST_FAILURES;

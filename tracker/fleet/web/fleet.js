@@ -1,7 +1,7 @@
 // Asks the tracker for the fleet's figures every two seconds, and shows one title's.
 import {
-  EVENTS, SOURCES, combine, downloaded, failsVerification, failures, fallsBack, mostFirst, reports, share, sightings,
-  successRate, sum,
+  EVENTS, SOURCES, combine, downloaded, failsVerification, failures, fallsBack, mostFirst, oftenFails, reports, share,
+  sightings, successRate, sum,
 } from "./figures.js";
 import { count, size } from "./format.js";
 import { byId, fillRow, part, setText, showList, showState, showTexts } from "./page.js";
@@ -14,7 +14,7 @@ const CAUSES = {
   untrusted: "a signature was refused, or the channel is stale or expired",
   unavailable: "no source could supply the data",
   disk: "no space, or no permission",
-  damaged: "files differ from the release",
+  damaged: "downloaded or installed bytes differ from the release",
   no_release: "no release fits the host",
 };
 
@@ -72,7 +72,11 @@ function showVerdict(releases) {
     ...releases.filter(fallsBack).map((it) => `Version ${it.version} fell back on more than 0.5% of its loads.`),
     ...releases.filter(failsVerification).map((it) => `Version ${it.version} passed less than 99.9% of its verifications.`),
   ];
-  if (troubles.length > 0) showState("Failing", "bad", troubles.slice(0, 5).join("\n"));
+  const worries = ["download", "load"].flatMap((event) =>
+    releases.filter((it) => oftenFails(it[event])).map((it) => `Version ${it.version} failed more than 5% of its ${event}s.`));
+  const explanation = [...troubles, ...worries].slice(0, 5).join("\n");
+  if (troubles.length > 0) showState("Failing", "bad", explanation);
+  else if (worries.length > 0) showState("Troubled", "warning", explanation);
   else if (releases.length > 0) showState("Healthy", "good", "");
   else showState("No reports", "idle", "");
 }
