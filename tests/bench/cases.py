@@ -9,6 +9,7 @@ from tests.bench.cap import bandwidth_cap
 from tests.bench.compilers import other_compilers
 from tests.bench.corpus import PAIRS, Pair
 from tests.bench.csharp import through_csharp
+from tests.bench.fleet import doctor_time, report_load
 from tests.bench.neighbours import bad_neighbours, good_neighbour
 from tests.bench.node_cold import cold_alone, cold_crowd, whole_event
 from tests.bench.node_warm import full_start, warm_throughput
@@ -51,6 +52,7 @@ PAIR_CASES = (
     PairCase("apply", "an update beside a fresh install", patch_applying),
     PairCase("csharp", "install, update, poll and resolve from C#", through_csharp, ("stk",)),
     PairCase("sealed", "publish, install, update and unlock beside plain", sealed_beside_plain, ("wz",)),
+    PairCase("doctor", "how long `shoal doctor` takes, near and far", doctor_time, ("stk",)),
     PairCase("room", "16 peers install together, staggered, and with some killed", room_install, ("wz",)),
     PairCase("room-update", "the same for an update", room_update, ("scripts", "wz")),
     PairCase("neighbour", "an install from one seeder on the LAN", good_neighbour, ("wz",)),
@@ -68,6 +70,7 @@ OWN_CASES = (
     OwnCase("cap", "the bandwidth cap", bandwidth_cap),
     OwnCase("hall", "64 peers install together", hall),
     OwnCase("tracker", "announces a second and memory, beside opentracker", tracker_load),
+    OwnCase("reports", "health reports a second at the tracker, and its memory", report_load),
     OwnCase("yield", "a player's own traffic while seeding to the internet", yielding),
     OwnCase("node-event", "500 clients on two subnets install through a cold node", whole_event),
     OwnCase("node-start", "a node starts with a million objects", full_start),

@@ -27,6 +27,7 @@ class Table(Enum):
     ROOMS = "Peers, with the origin capped at 12 MB/s in total"
     BAD_PEERS = "Peers and trackers that fail"
     TRACKER = "The tracker"
+    DOCTOR = "Finding a fault"
     NODE = "The cache node"
     MEMORY = "Peak memory"
     DISK = "Disk use"

@@ -35,6 +35,8 @@ class Exchange : private HttpReceiver {
 
   const Visit& visit() const { return visit_; }
   const Wish& wish() const { return wish_; }
+  // Of the last reply, after any redirects.
+  const HttpHead& head() const { return head_; }
   const std::optional<Fault>& fault() const { return fault_; }
   // Whether the reply is the file from its start, whatever was asked for.
   bool is_whole_file() const { return has_body_ && head_.status == 200; }
