@@ -6,6 +6,7 @@ option(SHOAL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SHOAL_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(SHOAL_PEERS "Share with peers, through libtorrent" ON)
 option(SHOAL_CURL "Fetch through libcurl, unless the host supplies HTTP" ON)
+option(SHOAL_LZMA "Patch inside LZMA bundles, if 7-Zip's source is found" ON)
 option(SHOAL_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

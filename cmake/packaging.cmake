@@ -7,7 +7,7 @@ set(made ${PROJECT_BINARY_DIR}/packaging)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Shoal)
 
 # The pkg-config modules that a host of the static library must link. The shared one needs none.
-set(static_modules libcrypto libzstd lmdb libutf8proc protobuf-lite fmt tomlplusplus)
+set(static_modules libcrypto libzstd zlib liblz4 lmdb libutf8proc protobuf-lite fmt tomlplusplus)
 if(SHOAL_CURL)
   list(APPEND static_modules libcurl)
 endif()

@@ -1,4 +1,5 @@
-shoal_layer(protocol)
+shoal_layer(protocol WITHOUT ${lzma_left_out})
 shoal_protobuf(protocol)
 target_link_libraries(shoal_protocol PUBLIC fmt::fmt PRIVATE OpenSSL::Crypto PkgConfig::zstd PkgConfig::utf8proc
                                                              tomlplusplus::tomlplusplus)
+shoal_codecs(shoal_protocol)

@@ -30,6 +30,7 @@ struct InstallPaths {
   Path displaced = own / "displaced";
   Path health = own / "health";
   Path health_lock = own / "health.lock";
+  Path machine = own / "machine";
   Path starts = own / "starts";
   Path early = own / "early";
   Path early_lock = own / "early.lock";

@@ -12,11 +12,27 @@ Json to_json(const UpdateCosts& costs) {
   Json files = Json::array();
   for (const auto& [path, bytes] : costs.best.dearest(100))
     files.push_back({{"path", path}, {"bytes", bytes}});
+  Json advice = Json::array();
+  for (const auto& [path, trouble] : costs.best.most_troubled(100)) {
+    const auto [code, text] = container::advice_on(trouble);
+    advice.push_back({{"path", path}, {"code", code}, {"text", text}});
+  }
   return {{"from_version", costs.from_version},
           {"bytes", costs.best.total},
           {"without_patches", costs.without_patches},
           {"patches", costs.patches},
-          {"files", files}};
+          {"files", files},
+          {"advice", advice}};
+}
+
+std::string advice_text(const Costs& costs) {
+  std::map<container::Trouble, std::string> paths;
+  for (const auto& [path, trouble] : costs.most_troubled(kDearestFilesShown))
+    paths[trouble] += fmt::format("  {}\n", printable(path));
+  std::string text;
+  for (const auto& [trouble, lines] : paths)
+    text += fmt::format("These files patch badly:\n{}{}\n", lines, container::advice_on(trouble).text);
+  return text;
 }
 
 std::string to_text(const UpdateCosts& costs) {
@@ -26,7 +42,7 @@ std::string to_text(const UpdateCosts& costs) {
   if (!costs.best.by_path.empty()) text += "The files that cost most, roughly:\n";
   for (const auto& [path, bytes] : costs.best.dearest(kDearestFilesShown))
     text += fmt::format("  {:>9}  {}\n", format_size(bytes), printable(path));
-  return text;
+  return text + advice_text(costs.best);
 }
 
 double to_percent(uint32_t share) {

@@ -81,20 +81,38 @@ void PlacedStream::add(Extent extent, ChunkPlace place) {
   mappings_.push_back({extent, place});
 }
 
-void PlacedStream::read(uint64_t offset, MutableBytes to) const {
-  auto mapping = std::ranges::partition_point(
-      mappings_, [&](const Mapping& known) { return known.extent.end() <= offset; });
-  for (; !to.empty(); ++mapping) {
-    const bool mapped = mapping != mappings_.end() && mapping->extent.offset <= offset;
-    const size_t count = mapped ? std::min<uint64_t>(to.size(), mapping->extent.end() - offset) : 0;
-    if (!mapped ||
-        !files_.read({mapping->place.file, mapping->place.offset + offset - mapping->extent.offset},
-                     to.first(count))) {
-      fail(ErrorCode::damaged, "bytes that the patch is made from cannot be read");
+std::span<const PlacedStream::Mapping> PlacedStream::from(uint64_t offset) const {
+  return {std::ranges::partition_point(mappings_,
+                                       [&](const Mapping& known) { return known.extent.end() <= offset; }),
+          mappings_.end()};
+}
+
+PlacedStream PlacedStream::within(std::span<const Extent> extents) const {
+  PlacedStream part(files_);
+  for (const Extent& bounds : extents) {
+    for (const auto& [extent, place] : from(bounds.offset)) {
+      if (extent.offset >= bounds.end()) break;
+      const uint64_t begin = std::max(extent.offset, bounds.offset);
+      part.add({begin, std::min(extent.end(), bounds.end()) - begin},
+               {place.file, place.offset + begin - extent.offset});
     }
-    offset += count;
-    to = to.subspan(count);
   }
+  return part;
+}
+
+void PlacedStream::read(uint64_t offset, MutableBytes to) const {
+  for (const auto& [extent, place] : from(offset)) {
+    if (to.empty() || extent.offset >= offset + to.size()) break;
+    const size_t gap = std::max(offset, extent.offset) - offset;
+    std::ranges::fill(to.first(gap), 0);
+    offset += gap;
+    const size_t count = std::min<uint64_t>(to.size() - gap, extent.end() - offset);
+    if (!files_.read({place.file, place.offset + offset - extent.offset}, to.subspan(gap, count)))
+      fail(ErrorCode::damaged, "bytes that the patch is made from cannot be read");
+    offset += count;
+    to = to.subspan(gap + count);
+  }
+  std::ranges::fill(to, 0);
 }
 
 void read_checked(Context& context, FileTable& files, std::span<const PlacedChunk> chunks,

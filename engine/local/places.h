@@ -29,14 +29,16 @@ class FileTable {
   std::vector<std::pair<uint32_t, std::shared_ptr<File>>> recent_;
 };
 
-// Parts of a release's stream of bytes, read from wherever their chunks lie. Reading any other part, or one
-// whose file fails, throws `damaged`. It does not check hashes.
+// Parts of a release's stream of bytes, read from wherever their chunks lie. Other parts read as zeros.
+// Reading one whose file fails throws `damaged`. It does not check hashes.
 class PlacedStream final : public patch::Stream {
  public:
   explicit PlacedStream(FileTable& files) : files_(files) {}
 
   // In ascending order, before any read.
   void add(Extent extent, ChunkPlace place);
+  // The parts within `extents`, which ascend.
+  PlacedStream within(std::span<const Extent> extents) const;
   void read(uint64_t offset, MutableBytes to) const override;
 
  private:
@@ -44,6 +46,8 @@ class PlacedStream final : public patch::Stream {
     Extent extent;
     ChunkPlace place;
   };
+
+  std::span<const Mapping> from(uint64_t offset) const;
 
   FileTable& files_;
   std::vector<Mapping> mappings_;

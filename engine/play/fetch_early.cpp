@@ -35,7 +35,7 @@ void fetch_early(Context& context, View& view, uint32_t index, const SyncOptions
   const Manifest nothing;
   const Inventory unknown;
   const Present present{aside, nothing, unknown, view.base()};
-  Transfer transfer(context, *source, present, target, stage, donors);
+  Transfer transfer(context, *source, present, target, stage, donors, options);
   if (transfer.pack_bytes() > options.download_limit.value_or(UINT64_MAX)) {
     throw AwaitsConsent(
         fmt::format("{} needs a download of {}, which is over the limit; allow it, or wait for Wi-Fi",

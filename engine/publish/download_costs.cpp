@@ -55,6 +55,24 @@ Costs costs_from(const Manifest& from, StoredRelease& to) {
 
 }  // namespace
 
+void settle_troubles(const Manifest& from, const Manifest& to, Costs& costs) {
+  constexpr uint64_t kLeastExplained = 8 * kKiB;
+  constexpr uint64_t kLeastScrambled = 256 * kKiB;
+  std::erase_if(costs.troubles, [&](const auto& trouble) {
+    const auto cost = costs.by_path.find(trouble.first);
+    return trouble.second != container::Trouble::slow_to_rebuild &&
+           (cost == costs.by_path.end() || cost->second < kLeastExplained);
+  });
+  for (const auto& [path, cost] : costs.by_path) {
+    if (cost < kLeastScrambled) continue;
+    const auto before = find_entry(from.entries, path);
+    const auto after = find_entry(to.entries, path);
+    // A file that grew had to cost that much.
+    if (before && after && cost >= to.entries[*after].size / 4 * 3 && from.entries[*before].size >= cost / 2)
+      costs.troubles.try_emplace(path, container::Trouble::scrambled);
+  }
+}
+
 uint64_t install_cost(StoredRelease& release) {
   return costs_from({}, release).total + encode_layout(release.remote.layout()).size();
 }
@@ -77,7 +95,9 @@ UpdateCosts update_costs(Source& source, const StoredRelease& from, StoredReleas
     const Costs step = decode_costs(to.remote.keys().open(fetch_object(source, patch.costs), opened));
     patched.total += step.total;
     for (const auto& [path, cost] : step.by_path) patched.by_path[path] += cost;
+    for (const auto& [path, trouble] : step.troubles) patched.troubles[path] = trouble;
   }
+  update.best.troubles = patched.troubles;
   if (!chain.empty() && patched.total < update.best.total) {
     update.best = std::move(patched);
     update.patches = chain.size();

@@ -13,6 +13,9 @@ struct UpdateCosts {
   size_t patches = 0;  // on that route
 };
 
+// Keeps the troubles that cost enough to mention, and adds the files whose every byte seems to have changed.
+void settle_troubles(const Manifest& from, const Manifest& to, Costs& costs);
+
 // All throw as Source does.
 uint64_t install_cost(StoredRelease& release);
 // The cost of an update that uses no patch.

@@ -1,5 +1,6 @@
 #include "engine/publish/publisher.h"
 
+#include "engine/publish/bundle_versions.h"
 #include "engine/publish/layout_writer.h"
 #include "engine/publish/own_repository.h"
 #include "engine/publish/patch_maker.h"
@@ -292,6 +293,7 @@ PublishReport publish(Context& context, const OfferRequest& request, const Build
   const BuildTree tree =
       list_build(context, folder, build.config, root,
                  build.config_file.empty() ? Path() : context.fs.resolve(build.config_file));
+  check_bundle_versions(context, tree, build.requirements);
   PublishReport report;
   edit_repository(
       context, request.repository,

@@ -63,11 +63,13 @@ void PatchChain::follow(const PatchHeader& header, const PatchRef& patch) {
   known_.resize(pool_.size());
 
   for (const PatchSegment& segment : header.segments) {
-    Segment& added = segments_.emplace_back(Segment{hops_.size(),
-                                                    segment.data,
-                                                    segment.data_id,
-                                                    {first_new + segment.output.first, segment.output.count},
-                                                    segment.output_id});
+    Segment& added =
+        segments_.emplace_back(Segment{.hop = hops_.size(),
+                                       .data = segment.data,
+                                       .output = {first_new + segment.output.first, segment.output.count},
+                                       .output_id = segment.output_id,
+                                       .codec_data = segment.codec_data,
+                                       .rebuild = segment.rebuild});
     for (const ChunkRun& run : segment.sources) {
       source_count_ += run.count;
       if (source_count_ + pool_.size() > 2 * limits::kChunks)

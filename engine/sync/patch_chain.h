@@ -19,16 +19,17 @@ class PatchChain {
   };
   struct Segment {
     size_t hop = 0;
-    Part data;
-    Hash data_id;
+    std::vector<PatchPiece> data;
     ChunkRun output;
     Hash output_id;
     std::vector<SourceChunk> sources;
+    uint32_t codec_data = 0;
+    std::optional<container::Demands> rebuild;
 
-    bool has_data() const { return data.extent.size > 0; }
+    bool has_data() const { return !data.empty(); }
   };
   struct Hop {
-    Bytes codec_data;
+    std::vector<Bytes> codec_data;
     uint64_t old_size = 0;
     std::optional<TorrentRef> torrent;
   };

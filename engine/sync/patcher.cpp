@@ -1,6 +1,13 @@
 #include "engine/sync/patcher.h"
 
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "engine/local/scratch_file.h"
 #include "engine/runtime/parallel.h"
+#include "protocol/container/rebuild.h"
 
 namespace shoal {
 namespace {
@@ -17,13 +24,19 @@ MutableBytes sized(Bytes& buffer, uint64_t size) {
   return MutableBytes(buffer).first(size);
 }
 
+container::Demands demands_of(const PatchChain& chain, size_t segment) {
+  return chain.segments()[segment].rebuild.value_or(container::Demands());
+}
+
 }  // namespace
 
-Patcher::Patcher(Context& context, PatchChain& chain, Stage& stage, LocalSupply& supply)
+Patcher::Patcher(Context& context, PatchChain& chain, Stage& stage, LocalSupply& supply,
+                 RebuildPolicy& policy)
     : context_(context),
       chain_(chain),
       stage_(stage),
       supply_(supply),
+      policy_(policy),
       status_(chain.segments().size(), Status::usable),
       positions_(chain.pool().size() - chain.first_new_chunk(), kNowhere) {
   for (uint32_t position = 0; position < chain.target_chunks().size(); ++position) {
@@ -50,22 +63,44 @@ size_t Patcher::maker_of(uint32_t chunk) const {
       segments.begin());
 }
 
-std::span<const Chunk> Patcher::outputs(size_t segment) const {
-  const ChunkRun output = chain_.segments()[segment].output;
-  return chain_.pool().subspan(output.first, output.count);
-}
-
 Path Patcher::scratch_path(size_t segment) const {
   return stage_.folder() / fmt::format("{}.patched", segment);
 }
 
-void Patcher::accept_output(size_t segment, ByteView output) {
-  const PatchChain::Segment& described = chain_.segments()[segment];
-  std::vector<Chunk> made;
-  for (const Chunk& chunk : outputs(segment)) {
-    made.push_back({sha256(output.first(chunk.size)), chunk.size});
-    output = output.subspan(chunk.size);
+Path Patcher::spool_path(size_t segment) const {
+  return stage_.folder() / fmt::format("{}.rebuild", segment);
+}
+
+void Patcher::read_output(size_t segment, const patch::Stream& output, const UseChunks& use) const {
+  constexpr uint64_t kBatchSize = 2 * kMiB;
+  const ChunkRun whole = chain_.segments()[segment].output;
+  Bytes buffer;
+  uint64_t offset = 0;
+  for (ChunkRun run{whole.first, 0}; run.first < whole.end(); run = {run.end(), 0}) {
+    uint64_t size = 0;
+    for (; run.end() < whole.end() && size < kBatchSize; ++run.count) size += chain_.pool()[run.end()].size;
+    const MutableBytes bytes = sized(buffer, size);
+    output.read(offset, bytes);
+    use(run, bytes);
+    offset += size;
   }
+}
+
+void Patcher::hash_chunks(ChunkRun run, ByteView bytes, std::vector<Chunk>& made) const {
+  for (const Chunk& chunk : chunks_of(run)) {
+    made.push_back({sha256(bytes.first(chunk.size)), chunk.size});
+    bytes = bytes.subspan(chunk.size);
+  }
+}
+
+void Patcher::accept_output(size_t segment, const patch::Stream& output) {
+  std::vector<Chunk> made;
+  read_output(segment, output, [&](ChunkRun run, ByteView bytes) { hash_chunks(run, bytes, made); });
+  accept_chunks(segment, made);
+}
+
+void Patcher::accept_chunks(size_t segment, std::span<const Chunk> made) {
+  const PatchChain::Segment& described = chain_.segments()[segment];
   check_hash(as_bytes(made), described.output_id);
   for (uint32_t i = 0; i < made.size(); ++i) {
     if (chain_.is_known(described.output.first + i) && outputs(segment)[i] != made[i]) {
@@ -76,8 +111,7 @@ void Patcher::accept_output(size_t segment, ByteView output) {
 }
 
 void Patcher::recover() {
-  std::vector<Bytes> buffers(kSegmentsAtOnce);
-  const auto check = [&](size_t segment, unsigned worker) {
+  const auto check = [&](size_t segment, unsigned) {
     if (!chain_.segments()[segment].has_data()) return;
     const ChunkRun run = chain_.segments()[segment].output;
     PlacedStream stream(supply_.files());
@@ -85,13 +119,7 @@ void Patcher::recover() {
     for (uint32_t chunk = run.first; chunk < run.end(); size += chain_.pool()[chunk++].size) {
       stream.add({size, chain_.pool()[chunk].size}, places_[chunk - chain_.first_new_chunk()]);
     }
-    const MutableBytes output = sized(buffers[worker], size);
-    if (catch_error(ErrorCode::damaged, [&] {
-          stream.read(0, output);
-          accept_output(segment, output);
-        })) {
-      return;
-    }
+    if (catch_error(ErrorCode::damaged, [&] { accept_output(segment, stream); })) return;
     status_[segment] = Status::applied;
     for (uint32_t chunk = run.first; chunk < run.end(); ++chunk) {
       if (position_of(chunk) != kNowhere) stage_.mark_present(position_of(chunk));
@@ -100,15 +128,77 @@ void Patcher::recover() {
   parallel_for(context_, status_.size(), check, kSegmentsAtOnce);
 }
 
+std::vector<size_t> Patcher::chosen_rebuilds() const {
+  std::vector<size_t> rebuilds;
+  for (size_t segment = 0; segment < status_.size(); ++segment) {
+    if (status_[segment] == Status::chosen && chain_.segments()[segment].rebuild) rebuilds.push_back(segment);
+  }
+  return rebuilds;
+}
+
+unsigned Patcher::workers_for(std::span<const size_t> rebuilds) const {
+  uint64_t memory = 0;
+  for (const size_t segment : rebuilds) memory = std::max(memory, demands_of(chain_, segment).memory);
+  return std::max(policy_.workers_for(memory), 1U);
+}
+
+// Hops follow each other, and one rebuild uses one core.
+double Patcher::rebuild_seconds() const {
+  std::map<size_t, std::vector<size_t>> by_hop;
+  for (const size_t segment : chosen_rebuilds()) by_hop[chain_.segments()[segment].hop].push_back(segment);
+  double seconds = 0;
+  for (const auto& [hop, rebuilds] : by_hop) {
+    double total = 0;
+    double longest = 0;
+    for (const size_t segment : rebuilds) {
+      const double own = demands_of(chain_, segment).milliseconds / 1000.0;
+      total += own;
+      longest = std::max(longest, own);
+    }
+    seconds += std::max(longest, total / workers_for(rebuilds));
+  }
+  return seconds;
+}
+
+// The chosen segments, and the wanted new chunks that they do not make.
+uint64_t Patcher::patched_or_downloaded() const {
+  uint64_t size = download_size();
+  for (uint32_t chunk = chain_.first_new_chunk(); chunk < chain_.pool().size(); ++chunk) {
+    if (position_of(chunk) != kNowhere && status_[maker_of(chunk)] != Status::chosen &&
+        stage_.missing_copies(position_of(chunk)) > 0)
+      size += chain_.pool()[chunk].size;
+  }
+  return size;
+}
+
 void Patcher::choose() {
+  choose_segments(may_rebuild_);
+  if (chosen_rebuilds().empty()) return;
+  const double seconds = rebuild_seconds();
+  const uint64_t least = patched_or_downloaded();
+  choose_segments(false);
+  const uint64_t extra = std::max(patched_or_downloaded(), least) - least;
+  may_rebuild_ = !policy_.prefers_download(seconds, extra);
+  context_.log(LogLevel::step, "rebuilds {} seconds={:.1f} saving={}", may_rebuild_ ? "chosen" : "left out",
+               seconds, extra);
+  if (may_rebuild_) choose_segments(true);
+}
+
+bool Patcher::forgo_rebuilds() {
+  may_rebuild_ = false;
+  return !chosen_rebuilds().empty();
+}
+
+void Patcher::choose_segments(bool with_rebuilds) {
   const auto segments = chain_.segments();
   const auto is_here = [&](uint32_t chunk) {
     return chain_.is_known(chunk) && supply_.find(chain_.pool()[chunk].id);
   };
   for (size_t segment = 0; segment < segments.size(); ++segment) {
     if (status_[segment] == Status::applied) continue;
+    const std::optional<container::Demands>& demands = segments[segment].rebuild;
     const bool usable =
-        segments[segment].has_data() &&
+        segments[segment].has_data() && (!demands || (with_rebuilds && policy_.can_meet(*demands))) &&
         std::ranges::all_of(segments[segment].sources, [&](const PatchChain::SourceChunk& source) {
           return is_here(source.chunk) || (source.chunk >= chain_.first_new_chunk() &&
                                            status_[maker_of(source.chunk)] != Status::unusable);
@@ -137,7 +227,7 @@ void Patcher::choose() {
 uint64_t Patcher::download_size() const {
   uint64_t size = 0;
   for (size_t segment = 0; segment < status_.size(); ++segment) {
-    if (status_[segment] == Status::chosen) size += chain_.segments()[segment].data.extent.size;
+    if (status_[segment] == Status::chosen) size += total_size(chain_.segments()[segment].data);
   }
   return size;
 }
@@ -148,6 +238,15 @@ uint64_t Patcher::scratch_size() const {
     if (position_of(chunk) == kNowhere && status_[maker_of(chunk)] == Status::chosen)
       size += chain_.pool()[chunk].size;
   }
+  const std::vector<size_t> rebuilds = chosen_rebuilds();
+  std::vector<uint64_t> working;
+  for (const size_t segment : rebuilds) {
+    size += total_size(chain_.segments()[segment].data);
+    working.push_back(demands_of(chain_, segment).inflated_size + total_size(outputs(segment)));
+  }
+  std::ranges::sort(working, std::greater());
+  working.resize(std::min<size_t>(working.size(), workers_for(rebuilds)));
+  for (const uint64_t bytes : working) size += bytes;
   return size;
 }
 
@@ -187,8 +286,7 @@ std::optional<PlacedStream> Patcher::old_bytes(size_t segment) {
   return stream;
 }
 
-void Patcher::store(size_t segment, ByteView output) {
-  const ChunkRun run = chain_.segments()[segment].output;
+void Patcher::store(size_t segment, ChunkRun run, ByteView output) {
   std::vector<StagePiece> pieces;
   std::unique_ptr<File> scratch;
   for (uint32_t chunk = run.first; chunk < run.end(); ++chunk) {
@@ -204,76 +302,159 @@ void Patcher::store(size_t segment, ByteView output) {
   stage_.write(pieces, [&] { context_.check_cancelled(); });
 }
 
-void Patcher::apply_hop(const ReadSegments& read, size_t hop, std::span<const size_t> segments) {
-  const auto leave_out = [&](size_t segment, std::string_view reason) {
-    context_.log(LogLevel::step, "patch segment left out object={} reason={}",
-                 chain_.segments()[segment].data.object.id.hex(), reason);
+void Patcher::leave_out(size_t segment, std::string_view reason) const {
+  context_.log(LogLevel::step, "patch segment left out object={} reason={}",
+               chain_.segments()[segment].data.front().part.object.id.hex(), reason);
+}
+
+// Applies the deltas as they arrive. A rebuild would hold up the network, so its data goes to a spool.
+void Patcher::download(const ReadSegments& read, size_t hop, std::span<Job> jobs) {
+  struct Awaited {
+    size_t job;
+    Hash id;
+    uint64_t place;  // in a spool
   };
-  std::vector<size_t> tried;
-  std::vector<PlacedStream> streams;
   std::vector<Part> parts;
-  for (const size_t segment : segments) {
-    auto stream = old_bytes(segment);
-    if (!stream) {
-      leave_out(segment, "a segment before it failed");
-      continue;
+  std::vector<Awaited> awaited;
+  for (size_t job = 0; job < jobs.size(); ++job) {
+    uint64_t place = 0;
+    for (const auto& [part, id] : chain_.segments()[jobs[job].segment].data) {
+      parts.push_back(part);
+      awaited.push_back({job, id, place});
+      place += part.extent.size;
     }
-    tried.push_back(segment);
-    streams.push_back(std::move(*stream));
-    parts.push_back(chain_.segments()[segment].data);
   }
 
   // Any of the source's threads may take a segment, so working memory is lent rather than kept for each.
   struct Workspace {
     std::optional<patch::Decoder> decoder;
+    uint32_t codec_data = 0;
     Bytes output;
   };
   std::vector<Workspace> idle;
   std::mutex mutex;
-  const auto accept = [&](size_t index, ByteView data, unsigned) {
-    const size_t segment = tried[index];
-    Bytes opened;
-    data = chain_.keys().open(data, opened);
-    check_hash(data, chain_.segments()[segment].data_id);
+  const auto decode = [&](const Job& job, ByteView data) {
+    const PatchChain::Segment& segment = chain_.segments()[job.segment];
     Workspace space;
     if (const std::lock_guard lock(mutex); !idle.empty()) {
       space = std::move(idle.back());
       idle.pop_back();
     }
-    const MutableBytes output = sized(space.output, total_size(outputs(segment)));
+    if (std::exchange(space.codec_data, segment.codec_data) != segment.codec_data) space.decoder.reset();
+    const MutableBytes output = sized(space.output, total_size(outputs(job.segment)));
     // The data is as signed, so a failure from here on is no fault of the mirror's.
     const auto error = catch_error(ErrorCode::damaged, [&] {
-      patch::Decoder& decoder =
-          space.decoder ? *space.decoder
-                        : space.decoder.emplace(chain_.hops()[hop].codec_data, chain_.hops()[hop].old_size);
-      decoder.decode(data, streams[index], output);
-      accept_output(segment, output);
+      const PatchChain::Hop& patch = chain_.hops()[hop];
+      (space.decoder ? *space.decoder
+                     : space.decoder.emplace(patch.codec_data[segment.codec_data], patch.old_size))
+          .decode(data, job.old_bytes, output);
+      std::vector<Chunk> made;
+      hash_chunks(segment.output, output, made);
+      accept_chunks(job.segment, made);
     });
     if (error) {
-      leave_out(segment, error->what());
+      leave_out(job.segment, error->what());
     } else {
-      store(segment, output);
-      status_[segment] = Status::applied;
+      store(job.segment, segment.output, output);
+      status_[job.segment] = Status::applied;
     }
     const std::lock_guard lock(mutex);
     idle.push_back(std::move(space));
   };
+  const auto accept = [&](size_t index, ByteView data, unsigned) {
+    Job& job = jobs[awaited[index].job];
+    Bytes opened;
+    data = chain_.keys().open(data, opened);
+    check_hash(data, awaited[index].id);
+    if (!chain_.segments()[job.segment].rebuild) return decode(job, data);
+    const Extent extent{awaited[index].place, data.size()};
+    const std::lock_guard lock(mutex);
+    context_.fs.open(spool_path(job.segment), OpenMode::create, Permissions::plain)
+        ->write(extent.offset, data);
+    job.spooled.push_back(extent);
+  };
   read(hop, parts, accept,
        {.max_workers = kSegmentsAtOnce,
-        .on_unusable = [&](size_t index) { leave_out(tried[index], "no source has it"); },
+        .on_unusable = [&](size_t index) { leave_out(jobs[awaited[index].job].segment, "no source has it"); },
         .counts_as_progress = true});
 }
 
-void Patcher::apply(const ReadSegments& read) {
-  context_.progress.begin(Phase::patching, download_size());
-  for (const size_t hop : chosen_hops()) {
-    std::vector<size_t> segments;
-    for (size_t segment = 0; segment < status_.size(); ++segment) {
-      if (status_[segment] == Status::chosen && chain_.segments()[segment].hop == hop)
-        segments.push_back(segment);
-    }
-    apply_hop(read, hop, segments);
+void Patcher::rebuild(Job& job) {
+  const size_t segment = job.segment;
+  // A seal makes a piece larger than its bytes, so there may be gaps between them.
+  std::ranges::sort(job.spooled, {}, &Extent::offset);
+  FileTable files(context_.fs);
+  const uint32_t spool = files.add(spool_path(segment));
+  PlacedStream pieces(files);
+  uint64_t size = 0;
+  for (const Extent& piece : job.spooled) {
+    pieces.add({size, piece.size}, {spool, piece.offset});
+    size += piece.size;
   }
+
+  ScratchFile inflated(context_, stage_.folder() / fmt::format("{}.inflated", segment));
+  ScratchFile output(context_, stage_.folder() / fmt::format("{}.rebuilt", segment));
+  const uint64_t output_size = total_size(outputs(segment));
+  const auto error = catch_error(ErrorCode::damaged, [&] {
+    const container::Demands demands = demands_of(chain_, segment);
+    if (!policy_.can_meet(demands)) fail(ErrorCode::damaged, "its codec has failed before");
+    container::Input data = container::input_from(pieces, {0, size});
+    try {
+      container::rebuild(data, job.old_bytes, demands.inflated_size, inflated, [&](ByteView bytes) {
+        // The surplus is dropped rather than refused, so that the rebuild gets to name a wrong codec.
+        bytes = bytes.first(std::min<uint64_t>(bytes.size(), output_size - output.size()));
+        output.append(bytes);
+        context_.progress.done += bytes.size();
+      });
+    } catch (const container::CodecMismatch& mismatch) {
+      context_.log(LogLevel::warning, "{}, so files that need it are downloaded instead", mismatch.what());
+      policy_.note_mismatch(mismatch.codec);
+      throw;
+    }
+    if (output.size() < output_size) fail(ErrorCode::damaged, "it makes too few bytes");
+    accept_output(segment, output);
+  });
+  inflated.discard();
+  if (error) {
+    leave_out(segment, error->what());
+  } else {
+    read_output(segment, output, [&](ChunkRun run, ByteView bytes) { store(segment, run, bytes); });
+    status_[segment] = Status::applied;
+  }
+  output.discard();
+}
+
+void Patcher::apply_hop(const ReadSegments& read, size_t hop) {
+  std::vector<Job> jobs;
+  for (size_t segment = 0; segment < status_.size(); ++segment) {
+    if (status_[segment] != Status::chosen || chain_.segments()[segment].hop != hop) continue;
+    if (auto stream = old_bytes(segment)) {
+      jobs.push_back({segment, std::move(*stream)});
+    } else {
+      leave_out(segment, "a segment before it failed");
+    }
+  }
+  download(read, hop, jobs);
+
+  std::vector<Job*> whole;
+  for (Job& job : jobs) {
+    if (job.spooled.size() == chain_.segments()[job.segment].data.size()) whole.push_back(&job);
+  }
+  std::ranges::stable_sort(whole, std::greater(),
+                           [&](const Job* job) { return demands_of(chain_, job->segment).milliseconds; });
+  parallel_for(
+      context_, whole.size(), [&](size_t index, unsigned) { rebuild(*whole[index]); },
+      workers_for(chosen_rebuilds()));
+  for (const Job& job : jobs) {
+    if (!job.spooled.empty()) context_.fs.remove(spool_path(job.segment));
+  }
+}
+
+void Patcher::apply(const ReadSegments& read) {
+  uint64_t work = download_size();
+  for (const size_t segment : chosen_rebuilds()) work += total_size(outputs(segment));
+  context_.progress.begin(Phase::patching, work);
+  for (const size_t hop : chosen_hops()) apply_hop(read, hop);
 }
 
 }  // namespace shoal

@@ -5,6 +5,7 @@
 
 #include "engine/sync/local_supply.h"
 #include "engine/sync/patch_chain.h"
+#include "engine/sync/rebuild_policy.h"
 
 namespace shoal {
 
@@ -17,13 +18,15 @@ class Patcher {
   using ReadSegments =
       std::function<void(size_t hop, std::span<const Part>, const Source::AcceptPart&, const PartOptions&)>;
 
-  Patcher(Context& context, PatchChain& chain, Stage& stage, LocalSupply& supply);
+  Patcher(Context& context, PatchChain& chain, Stage& stage, LocalSupply& supply, RebuildPolicy& policy);
 
   // Finds the segments that an earlier run applied.
   void recover();
 
   // Chooses segments for the chunks that the stage wants and the disk lacks. May be repeated.
   void choose();
+  // Leaves the rebuilds out from the next choice on. Returns whether any was chosen.
+  bool forgo_rebuilds();
   uint64_t download_size() const;
   uint64_t scratch_size() const;
   std::vector<size_t> chosen_hops() const;
@@ -40,20 +43,44 @@ class Patcher {
   enum class Status : uint8_t { unusable, usable, chosen, applied };
   static constexpr uint32_t kNowhere = UINT32_MAX;
 
+  struct Job {
+    size_t segment;
+    PlacedStream old_bytes;
+    std::vector<Extent> spooled;  // the pieces of a rebuild that have arrived
+  };
+  using UseChunks = std::function<void(ChunkRun run, ByteView bytes)>;
+
   size_t maker_of(uint32_t chunk) const;
-  std::span<const Chunk> outputs(size_t segment) const;
+  std::span<const Chunk> chunks_of(ChunkRun run) const { return chain_.pool().subspan(run.first, run.count); }
+  std::span<const Chunk> outputs(size_t segment) const {
+    return chunks_of(chain_.segments()[segment].output);
+  }
   uint32_t& position_of(uint32_t chunk) { return positions_[chunk - chain_.first_new_chunk()]; }
   uint32_t position_of(uint32_t chunk) const { return positions_[chunk - chain_.first_new_chunk()]; }
   Path scratch_path(size_t segment) const;
+  Path spool_path(size_t segment) const;
+  std::vector<size_t> chosen_rebuilds() const;
+  unsigned workers_for(std::span<const size_t> rebuilds) const;
+  double rebuild_seconds() const;
+  uint64_t patched_or_downloaded() const;
+  void choose_segments(bool with_rebuilds);
   std::optional<PlacedStream> old_bytes(size_t segment);
-  void accept_output(size_t segment, ByteView output);
-  void store(size_t segment, ByteView output);
-  void apply_hop(const ReadSegments& read, size_t hop, std::span<const size_t> segments);
+  void read_output(size_t segment, const patch::Stream& output, const UseChunks& use) const;
+  void hash_chunks(ChunkRun run, ByteView bytes, std::vector<Chunk>& made) const;
+  void accept_chunks(size_t segment, std::span<const Chunk> made);
+  void accept_output(size_t segment, const patch::Stream& output);
+  void store(size_t segment, ChunkRun run, ByteView output);
+  void leave_out(size_t segment, std::string_view reason) const;
+  void download(const ReadSegments& read, size_t hop, std::span<Job> jobs);
+  void rebuild(Job& job);
+  void apply_hop(const ReadSegments& read, size_t hop);
 
   Context& context_;
   PatchChain& chain_;
   Stage& stage_;
   LocalSupply& supply_;
+  RebuildPolicy& policy_;
+  bool may_rebuild_ = true;
   std::vector<Status> status_;
   // For each new chunk: a position of the target that the stage holds, or kNowhere; and where its bytes go.
   std::vector<uint32_t> positions_;

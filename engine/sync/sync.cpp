@@ -269,9 +269,11 @@ class Sync {
                         chunks_for_rollback(release.manifest, found.held));
     };
     {
-      Transfer transfer(context_, source_, present, target, stage, found.strays,
+      Transfer transfer(context_, source_, present, target, stage, found.strays, options_,
                         goal_.route == Route::patches);
       report_plan(release.manifest, found, transfer, plan_commit());
+      if (report_.disk_needed > report_.disk_free && transfer.forgo_rebuilds())
+        report_plan(release.manifest, found, transfer, plan_commit());
       if (options_.dry_run || report_.awaits_consent) return;
       if (report_.disk_needed > report_.disk_free) fail_for_space("free some space and try again");
 

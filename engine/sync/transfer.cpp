@@ -1,5 +1,7 @@
 #include "engine/sync/transfer.h"
 
+#include <chrono>
+
 namespace shoal {
 namespace {
 
@@ -11,18 +13,19 @@ constexpr uint64_t kSmallestBypassedPatch = 4 * kMiB;
 }  // namespace
 
 Transfer::Transfer(Context& context, Source& source, const Present& present, Target& target, Stage& stage,
-                   std::span<const ScanFile> strays, bool keeps_patches)
+                   std::span<const ScanFile> strays, const SyncOptions& options, bool keeps_patches)
     : context_(context),
       source_(source),
       target_(target),
       stage_(stage),
       keeps_patches_(keeps_patches),
-      supply_(context, present, target.release().manifest, stage) {
+      supply_(context, present, target.release().manifest, stage),
+      policy_(context, present.paths, options, keeps_patches) {
   const bool resumes = context.fs.info(stage.folder()).exists();
   const auto start_patcher = [&] {
     PatchChain* chain = target.chain();
     if (patcher_ || chain == nullptr) return;
-    Patcher& patcher = patcher_.emplace(context, *chain, stage, supply_);
+    Patcher& patcher = patcher_.emplace(context, *chain, stage, supply_, policy_);
     if (resumes) patcher.recover();
     target.update_draft();
   };
@@ -32,6 +35,13 @@ Transfer::Transfer(Context& context, Source& source, const Present& present, Tar
   if (!target.has_placeholders() && lacking().empty()) return;
   start_patcher();
   choose_route();
+}
+
+bool Transfer::forgo_rebuilds() {
+  if (!patcher_ || !patcher_->forgo_rebuilds()) return false;
+  lacking_bytes_ = 0;
+  choose_route();
+  return true;
 }
 
 std::vector<uint32_t> Transfer::lacking() {
@@ -104,14 +114,19 @@ void Transfer::download_packs(EarlyWatch* early) {
   const std::vector<Chunk>& chunks = target_.release().manifest.chunks;
   PartOptions options{.counts_as_progress = true};
   if (early != nullptr) options.is_moot = [&] { return early->has_news(); };
+  const auto received = [&] { return source_.bytes_received() + source_.bytes_from_node(); };
   uint64_t done = 0;
   for (std::vector<uint32_t> wanted; !(wanted = stage_.wanted()).empty();) {
     const DownloadPlan plan = target_.remote().plan_download(chunks, wanted);
     context_.progress.begin(Phase::downloading, done + plan.bytes);
     context_.progress.done = done;
+    const auto start = std::chrono::steady_clock::now();
+    const uint64_t before = received();
     target_.remote().download(
         plan, chunks,
         [&](std::span<const FetchedChunk> fetched) { write_to_stage(context_, stage_, fetched); }, options);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    policy_.note_download(received() - before, taken.count());
     if (early == nullptr || !early->has_news()) return;
     done = context_.progress.done;
     early->give_way();

@@ -15,7 +15,10 @@ class Transfer {
   // Makes the plan. Reads metadata and local files, and changes nothing. With `keeps_patches`, it does not
   // ask whether packs would cost less.
   Transfer(Context& context, Source& source, const Present& present, Target& target, Stage& stage,
-           std::span<const ScanFile> strays, bool keeps_patches = false);
+           std::span<const ScanFile> strays, const SyncOptions& options, bool keeps_patches = false);
+
+  // Plans again with no rebuilds, which need room on the disk. Returns false if there were none.
+  bool forgo_rebuilds();
 
   uint64_t patch_bytes() const { return patcher_ ? patcher_->download_size() : 0; }
   uint64_t pack_bytes() const { return pack_bytes_; }
@@ -40,6 +43,7 @@ class Transfer {
   Stage& stage_;
   const bool keeps_patches_;
   LocalSupply supply_;
+  RebuildPolicy policy_;
   std::optional<Patcher> patcher_;
   uint64_t pack_bytes_ = 0;
   uint64_t lacking_bytes_ = 0;

@@ -3,11 +3,15 @@
 
 #include <algorithm>
 #include <exception>
+#include <functional>
 #include <optional>
 
 #include "protocol/bytes.h"
 
 namespace shoal::container {
+
+// Fills `to` from `offset` of a file, or throws. It is never asked for bytes past the file's end.
+using ReadAt = std::function<void(uint64_t offset, MutableBytes to)>;
 
 // Not an Error, so that it cannot be mistaken for a failure to read the file.
 struct Malformed : std::exception {};

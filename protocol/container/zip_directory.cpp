@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "protocol/container/field_reader.h"
-
 namespace shoal::container {
 namespace {
 

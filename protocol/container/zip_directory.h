@@ -1,15 +1,11 @@
 // Lists the entries of a zip archive, and so of a jar, apk or pk3. It is pure: the caller does the reading.
 #pragma once
 
-#include <functional>
 #include <optional>
 
-#include "protocol/bytes.h"
+#include "protocol/container/field_reader.h"
 
 namespace shoal::container {
-
-// Fills `to` from `offset` of a file, or throws. It is never asked for bytes past the file's end.
-using ReadAt = std::function<void(uint64_t offset, MutableBytes to)>;
 
 inline constexpr size_t kMaxZipEntries = 1'000'000;
 inline constexpr size_t kMaxZipDirectorySize = 128 * kMiB;

@@ -29,7 +29,7 @@ struct FileSpan {
 struct Release {
   const Stream& bytes;
   uint64_t size;
-  std::span<const FileSpan> files;  // ascending
+  std::span<const FileSpan> files;  // ascending; old bytes outside them are not searched
 };
 
 // A run of the new stream that equals a run of the old one.
@@ -50,6 +50,7 @@ struct Job {
   Effort effort;
   unsigned workers;
   ParallelFor parallel_for;
+  uint64_t whole_patch_size = 0;  // of all wanted chunks, if this job has only some
 };
 
 struct Segment {

@@ -8,29 +8,6 @@
 namespace shoal::patch {
 namespace {
 
-// The old stream, split by whether the new release still has the bytes. What is gone was probably edited.
-struct OldParts {
-  std::vector<Extent> gone, kept;
-};
-
-OldParts split_old_release(const Job& job) {
-  std::vector<Extent> copied;
-  copied.reserve(job.unchanged.size());
-  for (const Copy& copy : job.unchanged) copied.push_back({copy.old_offset, copy.size});
-  std::sort(copied.begin(), copied.end(),
-            [](const Extent& a, const Extent& b) { return a.offset < b.offset; });
-  OldParts parts;
-  uint64_t end = 0;
-  for (const Extent& extent : copied) {
-    if (extent.offset > end) parts.gone.push_back({end, extent.offset - end});
-    if (parts.kept.empty() || extent.offset > end) parts.kept.push_back({extent.offset, 0});
-    end = std::max(end, extent.end());
-    parts.kept.back().size = end - parts.kept.back().offset;
-  }
-  if (job.old_release.size > end) parts.gone.push_back({end, job.old_release.size - end});
-  return parts;
-}
-
 // Leaves no more matched bytes than the columns could hold if every one of them changed.
 Script cut_short(Script script) {
   auto left = static_cast<uint32_t>(kMaxColumnsSize / 2);
@@ -97,7 +74,7 @@ class SegmentWriter {
 
 Bytes encode(const Job& job, const std::function<void(Segment)>& emit) {
   if (job.wanted.empty()) return {};
-  const Tuning tuning = tuning_for(job.effort, total_size(job.wanted));
+  const Tuning tuning = tuning_for(job.effort, std::max(total_size(job.wanted), job.whole_patch_size));
   std::vector<Draft> drafts = plan_drafts(job, tuning);
   const OldParts old_parts = split_old_release(job);
   Relinker relinker(job, tuning, drafts, old_parts.gone);

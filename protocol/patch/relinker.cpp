@@ -11,24 +11,12 @@ namespace {
 constexpr size_t kMaxDrafts = 48;
 constexpr size_t kMaxVotes = 12'000'000;
 
-// The parts of `extents`, which ascend, that lie within `bounds`.
-std::vector<Extent> clip(std::span<const Extent> extents, Extent bounds) {
-  std::vector<Extent> parts;
-  auto extent = std::partition_point(extents.begin(), extents.end(),
-                                     [&](const Extent& e) { return e.end() <= bounds.offset; });
-  for (; extent != extents.end() && extent->offset < bounds.end(); ++extent) {
-    const uint64_t begin = std::max(extent->offset, bounds.offset);
-    parts.push_back({begin, std::min(extent->end(), bounds.end()) - begin});
-  }
-  return parts;
-}
-
 std::vector<Executable> executables_touching(const Release& release, std::span<const Extent> extents) {
   constexpr uint64_t kSmallest = 4 * kKiB;
   std::vector<Executable> executables;
   for (const FileSpan& file : release.files) {
     if (executables.size() == kMaxRelinks) break;
-    if (file.extent.size < kSmallest || clip(extents, file.extent).empty()) continue;
+    if (file.extent.size < kSmallest || !touches(extents, file.extent)) continue;
     if (auto executable = parse_executable(release.bytes, file.extent))
       executables.push_back(std::move(*executable));
   }

@@ -1,7 +1,7 @@
 // How hard the encoder works. None of this is part of the format.
 #pragma once
 
-#include "protocol/patch/codec.h"
+#include "protocol/patch/extents.h"
 
 namespace shoal::patch {
 
@@ -21,12 +21,6 @@ struct Tuning {
   bool keeps_repeats_together;  // at the price of reading the wanted chunks once more
   int zstd_level;
 };
-
-inline uint64_t total_size(std::span<const Extent> extents) {
-  uint64_t total = 0;
-  for (const Extent& extent : extents) total += extent.size;
-  return total;
-}
 
 Tuning tuning_for(Effort effort, uint64_t wanted_size);
 

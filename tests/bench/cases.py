@@ -7,6 +7,7 @@ from tests.bench.archive import big_archive
 from tests.bench.behind import three_behind
 from tests.bench.cap import bandwidth_cap
 from tests.bench.compilers import other_compilers
+from tests.bench.containers import packed_pair, real_bundles
 from tests.bench.corpus import PAIRS, Pair
 from tests.bench.csharp import through_csharp
 from tests.bench.fleet import doctor_time, report_load
@@ -53,6 +54,7 @@ PAIR_CASES = (
     PairCase("csharp", "install, update, poll and resolve from C#", through_csharp, ("stk",)),
     PairCase("sealed", "publish, install, update and unlock beside plain", sealed_beside_plain, ("wz",)),
     PairCase("doctor", "how long `shoal doctor` takes, near and far", doctor_time, ("stk",)),
+    PairCase("packed", "an update of the files in a zip, and in an LZ4HC bundle", packed_pair, ("scripts",)),
     PairCase("room", "16 peers install together, staggered, and with some killed", room_install, ("wz",)),
     PairCase("room-update", "the same for an update", room_update, ("scripts", "wz")),
     PairCase("neighbour", "an install from one seeder on the LAN", good_neighbour, ("wz",)),
@@ -66,6 +68,7 @@ OWN_CASES = (
     OwnCase("one-byte", "one byte changed among 50,000 files", one_byte),
     OwnCase("behind", "three releases behind", three_behind),
     OwnCase("compilers", "point releases from other compilers", other_compilers),
+    OwnCase("bundles", "updates of the Unity bundles in $SHOAL_BENCH_BUNDLES/NAME/vN", real_bundles),
     OwnCase("archive", "1% of a 3 GB archive overwritten", big_archive),
     OwnCase("cap", "the bandwidth cap", bandwidth_cap),
     OwnCase("hall", "64 peers install together", hall),

@@ -44,9 +44,12 @@ struct Samples {
                     .entry_list_size = 9,
                     .new_chunk_sizes = {100, 50},
                     .runs = {{0, 1}, {3, 2}},
-                    .codec_data = {3},
-                    .segments = {{{pack, {0, 9}}, id_of(42), {0, 1}, id_of(43), {{0, 1}, {2, 1}}},
-                                 {{pack, {9, 9}}, id_of(44), {1, 1}, id_of(45), {}}}};
+                    .codec_data = {{3}},
+                    .segments = {{{{{pack, {0, 9}}, id_of(42)}}, {0, 1}, id_of(43), {{0, 1}, {2, 1}}},
+                                 {.data = {{{pack, {9, 9}}, id_of(44)}, {{pack, {18, 2}}, id_of(46)}},
+                                  .output = {1, 1},
+                                  .output_id = id_of(45),
+                                  .rebuild = container::Demands{6, 7, 8, 9}}}};
   Offer offer{"1.0", release.id, pack};
 };
 
@@ -136,6 +139,7 @@ TEST_CASE_METHOD(Samples, "layouts, patch headers, histories and costs are read 
   const PatchHeader read_patch = decode_patch_header(encode_patch_header(patch), 3);
   CHECK(read_patch.segments.at(0).sources.at(1).first == 2);
   CHECK(read_patch.segments.at(1).output.first == 1);
+  CHECK(read_patch.segments.at(1).data.size() == 2);
   CHECK(encode_patch_header(read_patch) == encode_patch_header(patch));
 
   const HistoryPage history = decode_history(encode_history({{offer}, pack}));

@@ -66,16 +66,16 @@ struct OnePatchBehind : Game {
 };
 
 TEST_CASE_METHOD(OnePatchBehind, "a segment that cannot be used falls back to packs alone") {
-  const auto object = disk.open(object_file(last.data.object), OpenMode::write, Permissions::plain);
+  const auto object = disk.open(object_file(last.data[0].part.object), OpenMode::write, Permissions::plain);
   uint64_t lost = big.output_size(last);
   SECTION("none") {
     lost = 0;
   }
   SECTION("one that is missing") {
-    object->resize(last.data.extent.offset);
+    object->resize(last.data[0].part.extent.offset);
   }
   SECTION("one that is corrupt") {
-    object->write(last.data.extent.end() - 8, as_bytes("corrupt!"));
+    object->write(last.data[0].part.extent.end() - 8, as_bytes("corrupt!"));
   }
   SECTION("one whose old bytes changed") {
     const Path path = player.paths.game("part5");
@@ -92,7 +92,7 @@ TEST_CASE_METHOD(OnePatchBehind, "a segment that cannot be used falls back to pa
 TEST_CASE_METHOD(OnePatchBehind, "an interrupted patch goes on with the segments that are left") {
   size_t segments_read = 0;
   disk.before_operation = [&](const Operation& operation) {
-    if (operation.name == "read" && operation.path == object_file(last.data.object)) ++segments_read;
+    if (operation.name == "read" && operation.path == object_file(last.data[0].part.object)) ++segments_read;
     if (segments_read == 2) player.context.cancel_requested = true;
   };
   REQUIRE(error_of([&] { player.update(); }) == ErrorCode::cancelled);
@@ -100,7 +100,7 @@ TEST_CASE_METHOD(OnePatchBehind, "an interrupted patch goes on with the segments
   disk.before_operation = nullptr;
 
   // Were the first segment needed again, it would now have to come from the packs.
-  const Part& first = big.header.segments.front().data;
+  const Part& first = big.header.segments.front().data[0].part;
   disk.open(object_file(first.object), OpenMode::write, Permissions::plain)
       ->write(first.extent.offset, Bytes(first.extent.size));
   CHECK(bytes_to_update() <= slack);
