@@ -1,15 +1,26 @@
 find_package(Catch2 REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp *_test.cpp)
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support EXCLUDE REGEX "(_test|/catch_main)\\.cpp$")
+add_library(shoal_test_support STATIC ${support})
+target_link_libraries(shoal_test_support PUBLIC shoal_engine shoal_tracker Catch2::Catch2)
+shoal_warnings(shoal_test_support)
+
+# Catch2's macros take several times longer to optimise than the tests take to run.
+set(unoptimised $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+add_library(shoal_test_main OBJECT support/catch_main.cpp)
+target_link_libraries(shoal_test_main PUBLIC shoal_test_support)
+shoal_warnings(shoal_test_main)
+target_compile_options(shoal_test_main PRIVATE ${unoptimised})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(FILTER sources EXCLUDE REGEX "^c/")
 add_executable(shoal_tests ${sources})
-target_link_libraries(shoal_tests PRIVATE shoal_engine shoal_tracker Catch2::Catch2)
+target_link_libraries(shoal_tests PRIVATE shoal_test_main)
 shoal_warnings(shoal_tests)
-if(NOT MSVC)
-  # Catch2's macros take several times longer to optimise than the tests take to run.
-  list(FILTER sources INCLUDE REGEX "_test\\.cpp$|catch_main")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
-endif()
+target_compile_options(shoal_tests PRIVATE ${unoptimised})
 add_test(NAME unit COMMAND shoal_tests)
 
+add_subdirectory(c)
 add_subdirectory(fuzz)
 add_subdirectory(bench)
