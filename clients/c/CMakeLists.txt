@@ -35,9 +35,11 @@ endforeach()
 if(MSVC)
   # The DLL's import library is shoal.lib.
   set_target_properties(shoal_static PROPERTIES OUTPUT_NAME shoal_static)
+elseif(WIN32)
+  set_target_properties(shoal_shared PROPERTIES PREFIX "")
 elseif(APPLE)
   target_link_options(shoal_shared PRIVATE "LINKER:-exported_symbol,_shoal_*" LINKER:-dead_strip)
-elseif(NOT WIN32)
+else()
   # Hidden visibility alone would leave the standard library's templates exported.
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   target_link_options(shoal_shared PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:--as-needed)

@@ -41,6 +41,16 @@ std::vector<BaseFile> to_base_files(const shoal_game_options& given) {
   return files;
 }
 
+TitleFile to_trust(const char* given) {
+  const std::string text = to_required_text(given, "trust");
+  try {
+    return parse_title_file(text);
+  } catch (const Error& error) {
+    fail(error.code(), "`trust` must be the text of a title file or a public key, not its name: {}",
+         error.what());
+  }
+}
+
 Preference to_preference(int32_t prefer) {
   if (prefer < SHOAL_PREFER_AUTOMATIC || prefer > SHOAL_PREFER_TIME)
     fail(ErrorCode::usage, "`prefer` is {}; give one of SHOAL_PREFER_*", prefer);
@@ -81,8 +91,8 @@ shoal_code start_change(ChangeKind kind, shoal_game* game, const shoal_job_optio
 
 shoal_game::shoal_game(shoal_engine& owner, const shoal_game_options& options)
     : engine(owner),
-      game(owner.library, to_path(to_required_text(options.folder, "folder")),
-           parse_title_file(to_required_text(options.trust, "trust")), to_sync_options(options)) {}
+      game(owner.library, to_path(to_required_text(options.folder, "folder")), to_trust(options.trust),
+           to_sync_options(options)) {}
 
 shoal_code shoal_game_open(shoal_engine* engine, const shoal_game_options* options, shoal_game** game,
                            shoal_error* error) {

@@ -168,7 +168,8 @@ typedef struct shoal_job_options {
 } shoal_job_options;
 
 /* Installs the channel's newest release, or moves to it unless pinned. While this game is being played, a new
- * release is only staged. Gives a report. */
+ * release is only staged. Then it preloads a sealed release, unless the link is metered, and ends with
+ * SHOAL_ERROR_WAITING if there is no other. Gives a report. */
 SHOAL_API shoal_code SHOAL_CALL shoal_update(shoal_game* game, const shoal_job_options* options,
                                              shoal_job** job, shoal_error* error);
 /* Asks the channel, and downloads no content. Gives a status. Before a first install, use a dry run. */
@@ -274,6 +275,8 @@ typedef struct shoal_report {
   uint64_t download_planned;
   uint64_t disk_needed;
   uint64_t disk_free;
+  const char* locked_version; /* a sealed release that this device gets once it has the key */
+  int32_t preloaded;          /* all that it needs of that release is on this disk */
 } shoal_report;
 
 enum {
@@ -321,6 +324,8 @@ typedef struct shoal_status {
   uint64_t files;
   uint64_t bytes;
   uint64_t displaced_bytes;
+  const char* locked_version; /* these two as in a report */
+  int32_t preloaded;
 } shoal_status;
 
 typedef struct shoal_damage {

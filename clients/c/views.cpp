@@ -63,7 +63,9 @@ void View::fill(const SyncReport& report) {
                        .requests = report.requests,
                        .download_planned = report.download_planned,
                        .disk_needed = report.disk_needed,
-                       .disk_free = report.disk_free};
+                       .disk_free = report.disk_free,
+                       .locked_version = report.locked_version.c_str(),
+                       .preloaded = report.preloaded};
 }
 
 void View::fill(const Status& status) {
@@ -98,7 +100,9 @@ void View::fill(const Status& status) {
                        .groups = groups_.data(),
                        .files = status.files,
                        .bytes = status.size,
-                       .displaced_bytes = status.displaced_size};
+                       .displaced_bytes = status.displaced_size,
+                       .locked_version = status.locked_version.c_str(),
+                       .preloaded = status.preloaded};
 }
 
 void View::fill(const VerifyReport& report) {

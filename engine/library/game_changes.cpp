@@ -33,6 +33,11 @@ class Game::ChangeWork {
       attempt.awaited_size = report.download_planned;
       return;
     }
+    if (report.awaits_key && !wish.dry_run) {
+      attempt.result = report;
+      fail(ErrorCode::waiting, "version {} is still locked; update again once it is out, or add its key",
+           report.locked_version);
+    }
     if (earlier_) add_earlier(report, *earlier_);
     if (report.staged && !wish.dry_run) attempt.raise({.type = EventType::staged, .message = report.version});
     if (installs() && !report.staged && !report.version.empty()) attempt.raise({.type = EventType::playable});

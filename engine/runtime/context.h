@@ -32,13 +32,16 @@ struct Progress {
   }
 };
 
+// That this process may run on, or 0 if that is unknown. It reads no file.
+unsigned usable_cores();
+
 // The host owns it, sets it up before an operation, and keeps it alive until the operation returns.
 struct Context {
   explicit Context(FileSystem& file_system) : fs(file_system) {}
 
   FileSystem& fs;
   // Capped, because each thread holds buffers and the disk is the limit long before.
-  unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, 12U);
+  unsigned threads = std::clamp(usable_cores(), 1U, 12U);
   // For its buffers, in bytes. The host that lowers it keeps `threads` at one for every 8 MiB.
   uint64_t memory = ~uint64_t{0};
   // Gets single printable lines, from any thread, so it must be thread-safe. May be empty.

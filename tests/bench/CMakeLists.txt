@@ -1,3 +1,8 @@
 add_executable(tracker_load tracker_load.cpp)
 target_link_libraries(tracker_load PRIVATE shoal_tracker)
 shoal_warnings(tracker_load)
+
+add_executable(library_timings library_timings.cpp)
+target_link_libraries(library_timings PRIVATE shoal_shared)
+target_include_directories(library_timings PRIVATE ${PROJECT_SOURCE_DIR})
+shoal_warnings(library_timings)

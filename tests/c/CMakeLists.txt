@@ -10,6 +10,11 @@ target_compile_options(shoal_c_tests PRIVATE ${unoptimised})
 add_test(NAME c_api COMMAND shoal_c_tests)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_executable(shoal_sharer sharer.cpp)
+  target_link_libraries(shoal_sharer PRIVATE shoal_shared)
+  target_include_directories(shoal_sharer PRIVATE ${PROJECT_SOURCE_DIR})
+  shoal_warnings(shoal_sharer)
+
   # With these stand-ins first, it links what a build without peers and libcurl holds.
   set(engine ${PROJECT_SOURCE_DIR}/engine)
   add_executable(shoal_console console.cpp ${engine}/swarm/no_peers.cpp ${engine}/sources/http/no_curl.cpp)

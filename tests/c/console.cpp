@@ -9,7 +9,6 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <array>
@@ -18,11 +17,6 @@
 
 #include "tests/c/host_functions.h"
 #include "tests/support/grouped_game.h"
-
-// The C library counts cores by reading /sys, which a console's does not.
-extern "C" int get_nprocs() noexcept {
-  return 4;
-}
 
 namespace shoal::testing {
 namespace {
@@ -59,6 +53,7 @@ void forbid_system_calls() {
                                                              SYS_madvise,
                                                              SYS_futex,
                                                              SYS_sched_yield,
+                                                             SYS_sched_getaffinity,
                                                              SYS_clock_gettime,
                                                              SYS_clock_nanosleep,
                                                              SYS_gettimeofday,

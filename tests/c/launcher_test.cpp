@@ -2,6 +2,7 @@
 #include <array>
 #include <cstddef>
 
+#include "protocol/seal_text.h"
 #include "tests/c/embedding.h"
 
 namespace shoal::testing {
@@ -87,6 +88,26 @@ TEST_CASE_METHOD(Embedding, "C: the trust that the host compiled in outranks wha
   CHECK(finish(start(shoal_update, game, nullptr)) == SHOAL_ERROR_UNTRUSTED);
   CHECK(!status().startable);
   CHECK(status().meta_count == 0);
+}
+
+TEST_CASE_METHOD(Embedding, "C: a sealed release is preloaded, and its key opens it with no more download") {
+  update();
+  const StudioSecret secret = StudioSecret::generate();
+  studio.context.held_keys = std::make_shared<HeldKeys>(HeldKeys{{secret}});
+  build["code"] = file(noise(kFileSize, 77));
+  const Offer sealed = studio.publish("2", build).offer;
+  const shoal_report& report = update();
+  CHECK(text(report.version) == "1");
+  CHECK(text(report.locked_version) == "2");
+  CHECK(status().preloaded);
+  CHECK(finish(start(shoal_pin, open("other"), "2", nullptr)) == SHOAL_ERROR_WAITING);
+
+  const size_t objects = server.count("/objects/");
+  REQUIRE(shoal_add_release_key(game, to_text(secret.key_for(sealed.seal.value().salt)).c_str(), &error) ==
+          SHOAL_OK);
+  CHECK(text(update().version) == "2");
+  CHECK(server.count("/objects/") == objects);
+  CHECK(difference(tree(), part({"levels"})) == kNothing);
 }
 
 TEST_CASE_METHOD(Embedding, "C: a hook signs each request, and renews a token that was refused") {

@@ -47,6 +47,8 @@ namespace Shoal.Native {
     public IntPtr displaced;
     public long files_written, bytes_from_origin, bytes_from_node, bytes_from_peers, bytes_reused, requests;
     public long download_planned, disk_needed, disk_free;
+    public IntPtr locked_version;
+    public int preloaded;
   }
 
   struct shoal_group {
@@ -63,6 +65,8 @@ namespace Shoal.Native {
     public int quarantined_count, meta_count, offered_meta_count, group_count, displaced_files;
     public IntPtr quarantined, meta, offered_meta, groups;
     public long files, bytes, displaced_bytes;
+    public IntPtr locked_version;
+    public int preloaded;
   }
 
   struct shoal_damage {
