@@ -11,6 +11,7 @@ from tests.bench.containers import packed_pair, real_bundles
 from tests.bench.corpus import PAIRS, Pair
 from tests.bench.csharp import through_csharp
 from tests.bench.fleet import doctor_time, report_load
+from tests.bench.library import huge_install, library_size, through_c
 from tests.bench.neighbours import bad_neighbours, good_neighbour
 from tests.bench.node_cold import cold_alone, cold_crowd, whole_event
 from tests.bench.node_warm import full_start, warm_throughput
@@ -51,6 +52,7 @@ PAIR_CASES = (
     PairCase("latency", "an install with a delay on each request", latency),
     PairCase("patch", "CPU and memory to make the patch, beside hdiffz if it is on PATH", patch_making),
     PairCase("apply", "an update beside a fresh install", patch_applying),
+    PairCase("library", "install, update, poll, pause and cancel from C", through_c, ("stk",)),
     PairCase("csharp", "install, update, poll and resolve from C#", through_csharp, ("stk",)),
     PairCase("sealed", "publish, install, update and unlock beside plain", sealed_beside_plain, ("wz",)),
     PairCase("doctor", "how long `shoal doctor` takes, near and far", doctor_time, ("stk",)),
@@ -66,6 +68,8 @@ PAIR_CASES = (
 OWN_CASES = (
     OwnCase("small-files", "an install of 50,000 files beside cp", small_files),
     OwnCase("one-byte", "one byte changed among 50,000 files", one_byte),
+    OwnCase("huge", "opening 250,000 files from C, resolving them, and cancelling", huge_install),
+    OwnCase("size", "the stripped library without peers", library_size),
     OwnCase("behind", "three releases behind", three_behind),
     OwnCase("compilers", "point releases from other compilers", other_compilers),
     OwnCase("bundles", "updates of the Unity bundles in $SHOAL_BENCH_BUNDLES/NAME/vN", real_bundles),

@@ -62,12 +62,16 @@ class Workspace:
 
     def peer(self, *command: str | Path) -> Cost:
         """Its time includes making the result durable, which Shoal does by itself."""
+        return self.measure(*command, then_sync=True)
+
+    def measure(self, *command: str | Path, then_sync: bool = False) -> Cost:
         os.sync()
         started = time.monotonic()
         done = subprocess.run([*self._meter, *command], capture_output=True, text=True, errors="replace")
         if done.returncode != 0:
             raise CommandFailed(f"{command[0]} ended with {done.returncode}: {done.stdout}{done.stderr}")
-        subprocess.run(["sync", "-f", self.folder], check=True)
+        if then_sync:
+            subprocess.run(["sync", "-f", self.folder], check=True)
         return self._cost(time.monotonic() - started, {})
 
     def _cost(self, seconds: float, json: dict[str, Any]) -> Cost:
