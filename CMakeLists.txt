@@ -28,6 +28,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
+include(cmake/sanitize.cmake)
 
 add_subdirectory(protocol)
 add_subdirectory(store)
