@@ -51,6 +51,8 @@ JobPtr Game::play(const StartOptions& start_options) {
     // At once, since a second run would not fall back again.
     give_reload(attempt, *play, play->opening(), false);
     health().reloaded(play->opening());
+    for (const auto& [path, moved_to] : play->displaced())
+      context.log(LogLevel::warning, "{} is now {}", path, moved_to);
     if (start_options.check_critical) {
       const VerifyReport critical = play->check_critical(context, attempt.terms.download_limit);
       if (critical.files > 0) health().verified(critical);

@@ -41,6 +41,22 @@ TEST_CASE_METHOD(Embedding, "C: good, bad, bad and offline ends on the good rele
   CHECK(text(update().version) == "4");
 }
 
+TEST_CASE_METHOD(Embedding, "C: a game that is ended has crashed, unless it was suspended") {
+  update();
+  run(shoal_play, game, nullptr);
+  const auto failures_at_next_start = [&](const std::string& name) {
+    shoal_game* copy = open(name);
+    run(shoal_play, copy, nullptr);
+    return shoal_job_status(run(shoal_read_status, copy))->failures;
+  };
+  shoal_suspend(engine);
+  std::filesystem::copy(root / "game", root / "suspended", std::filesystem::copy_options::recursive);
+  shoal_resume(engine);
+  std::filesystem::copy(root / "game", root / "running", std::filesystem::copy_options::recursive);
+  CHECK(failures_at_next_start("suspended") == 0);
+  CHECK(failures_at_next_start("running") == 1);
+}
+
 TEST_CASE_METHOD(Embedding, "C: the game starts on its required groups, and a file jumps the queue") {
   publish_large("2", "hd/large");
   game = open("game", {.groups = "hd,fr"});
