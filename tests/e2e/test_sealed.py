@@ -7,10 +7,11 @@ import subprocess
 import pytest
 
 from tests.e2e.support.faulty_server import Gate
-from tests.e2e.support.files import KIB, MIB, files_in, fingerprint, overwrite, sprinkle, write
+from tests.e2e.support.files import KIB, MIB, files_in, fingerprint, noise, overwrite, sprinkle, write
 from tests.e2e.support.nodes import PATIENT, Event
 from tests.e2e.support.roles import METADATA_BYTES, Game, downloaded
-from tests.e2e.support.sealing import NOTE, SECRETS, WAITING, Launch, add_secrets, learnt_from
+from tests.e2e.support.sealing import NOTE, SCRIPT, SECRETS, WAITING, Launch, add_secrets, learnt_from
+from tests.harness.containers import write_zip
 from tests.harness.process import wait_until
 
 
@@ -171,6 +172,35 @@ def test_a_player_who_is_releases_behind_unlocks_through_a_chain(live, launch, s
     assert downloaded(game.run("update")) < 2.3 * MIB
     launch.unlock("3", "--reveal", "2")
     assert_unlocks_from_disk(game, nginx)
+
+
+def test_a_player_with_some_groups_unlocks_them(launch, studio, game, nginx):
+    studio.configure('[[group]]\nname = "world"\npaths = ["world.pak"]\n'
+                     '[[group]]\nname = "music"\npaths = ["music.pak"]\n')
+    launch.release("1")
+    game.install(nginx.url, "--groups", "world")
+    sprinkle(studio.build / "data/music.pak", 1)
+    launch.publish_secrets("2")
+    assert not game.run("update", "--required-only").json["preloaded"]
+    game.run("update")
+    launch.unlock("2")
+    for left_out in ("shoal.toml", "data/music.pak"):
+        (studio.build / left_out).unlink()
+    assert_unlocks_from_disk(game, nginx, "--required-only")
+
+
+def test_an_archive_is_rebuilt_from_its_preloaded_patch(launch, studio, game, nginx, tmp_path):
+    script = tmp_path / "sources/world.js"
+    write(script, noise(100 * KIB, "script").hex(" ").encode())
+    write_zip(script.parent, studio.build / "scripts.zip", 2021)
+    launch.release("1")
+    game.install(nginx.url)
+    write(script, SCRIPT + script.read_bytes())
+    write_zip(script.parent, studio.build / "scripts.zip", 2021)
+    launch.publish("2")
+    assert downloaded(game.run("update")) < 2 * METADATA_BYTES and learnt_from(game.folder) == set()
+    launch.unlock("2")
+    assert_unlocks_from_disk(game, nginx, "--prefer", "time")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
