@@ -26,3 +26,12 @@ if(SHOAL_PEERS)
   pkg_check_modules(libtorrent REQUIRED libtorrent-rasterbar>=2.0.8)
 endif()
 include(${CMAKE_CURRENT_LIST_DIR}/lzma.cmake)
+
+if(WIN32)
+  # Windows 10, through its wide-character calls.
+  add_compile_definitions(_WIN32_WINNT=0x0A00 UNICODE _UNICODE NOMINMAX WIN32_LEAN_AND_MEAN)
+  add_compile_options($<$<CXX_COMPILER_ID:MSVC>:/utf-8>)
+  add_library(shoal_windows INTERFACE)
+  target_link_libraries(shoal_windows INTERFACE advapi32 bcrypt crypt32 iphlpapi mswsock normaliz shell32 shlwapi
+                                                winhttp ws2_32)
+endif()

@@ -2,11 +2,15 @@
 
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <unordered_map>
 
 #include "httpd/connection.h"
+#ifdef _WIN32
+#include "httpd/windows_watch.h"
+#else
+#include "httpd/posix_watch.h"
+#endif
 
 namespace shoal::httpd {
 namespace {
@@ -23,28 +27,6 @@ constexpr int kAcceptsBeforeHelp = 32;
 // A turn always has room for a whole block, since sending one in parts costs more.
 constexpr uint64_t kRoundBytes = 64 * kMiB;
 constexpr size_t kScratchSize = 128 * kKiB;
-
-// Lets Asio wait for a socket that it does not own. The socket must outlive it.
-class Watch {
- public:
-  Watch(asio::io_context& io, const Socket& socket) : socket_(io.get_executor()) {
-    error_code ignored;  // every wait then fails
-    socket_.assign(asio::ip::tcp::v6(), socket.handle(), ignored);
-  }
-  ~Watch() {
-    error_code ignored;
-    socket_.release(ignored);
-  }
-
-  template <typename Callback>
-  void wait(Need need, Callback callback) {
-    socket_.async_wait(need == Need::input ? asio::socket_base::wait_read : asio::socket_base::wait_write,
-                       std::move(callback));
-  }
-
- private:
-  asio::basic_stream_socket<asio::ip::tcp, asio::io_context::executor_type> socket_;
-};
 
 }  // namespace
 

@@ -9,22 +9,33 @@
 
 namespace shoal::httpd {
 
+enum class Direction { in, out };
+
 // Owns a socket, for one thread at a time. Its transfers return a count of bytes, which is 0 if the socket is
 // not ready, or nothing if the connection is over.
 class Socket {
  public:
+#ifdef _WIN32
+  using Handle = uintptr_t;
+#else
   using Handle = int;
+#endif
+  static constexpr Handle kClosed = static_cast<Handle>(-1);
   using Count = std::optional<size_t>;
 
-  explicit Socket(Handle handle = -1) : handle_(handle) {}
-  Socket(Socket&& other) noexcept : handle_(std::exchange(other.handle_, -1)) {}
+  explicit Socket(Handle handle = kClosed) : handle_(handle) {}
+  Socket(Socket&& other) noexcept : handle_(std::exchange(other.handle_, kClosed)) {}
   ~Socket();
 
   // The address [::] takes IPv4 too. Throws `usage`.
   static Socket listen(const Endpoint& endpoint, bool serves_lan);
 
-  bool is_open() const { return handle_ >= 0; }
-  Handle handle() const { return handle_; }
+  bool is_open() const {
+    return handle_ != kClosed;
+  }
+  Handle handle() const {
+    return handle_;
+  }
   Endpoint local_endpoint() const;
 
   struct Accepted;

@@ -1,8 +1,8 @@
 #include "store/chunk_index.h"
 
-#include <lmdb.h>
-
 #include <algorithm>
+
+#include "store/lmdb_file.h"
 
 namespace shoal {
 namespace {
@@ -55,50 +55,36 @@ class MemoryIndex final : public ChunkIndex {
   std::vector<Row> rows_;
 };
 
-void check(int result) {
-  if (result != MDB_SUCCESS) fail(ErrorCode::disk, "cannot use the index: {}", mdb_strerror(result));
+void write_rows(MDB_env* file, std::span<const Row> rows) {
+  LmdbTransaction transaction(file, 0, MDB_INTEGERKEY);
+  while (!rows.empty()) {
+    uint64_t key = rows.front().key;
+    std::array<uint8_t, kPlacesPerChunk * kPlaceSize> places{};
+    size_t size = 0;
+    for (; !rows.empty() && rows.front().key == key; rows = rows.subspan(1)) {
+      if (size == places.size()) continue;
+      store_le(&places[size], rows.front().place.file);
+      store_le(&places[size + 4], rows.front().place.offset);
+      size += kPlaceSize;
+    }
+    MDB_val stored_key{sizeof key, &key};
+    MDB_val value{size, places.data()};
+    check_lmdb(mdb_put(transaction.handle.get(), transaction.table, &stored_key, &value, MDB_APPEND));
+  }
+  transaction.commit();
 }
 
-// The updater's lock stands in for LMDB's own, and the checksum for its syncs.
 class LmdbIndex final : public ChunkIndex {
  public:
-  LmdbIndex(const Path& path, unsigned flags, size_t map_size) {
-    MDB_env* environment = nullptr;
-    check(mdb_env_create(&environment));
-    environment_.reset(environment);
-    check(mdb_env_set_mapsize(environment, map_size));
-    check(mdb_env_open(environment, to_utf8(path).c_str(), flags | MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC,
-                       0666));
-    MDB_txn* transaction = nullptr;
-    check(mdb_txn_begin(environment, nullptr, flags, &transaction));
-    transaction_.reset(transaction);
-    check(mdb_dbi_open(transaction, nullptr, MDB_INTEGERKEY, &table_));
-  }
-
-  void fill_and_commit(std::span<const Row> rows) {
-    while (!rows.empty()) {
-      uint64_t key = rows.front().key;
-      std::array<uint8_t, kPlacesPerChunk * kPlaceSize> places{};
-      size_t size = 0;
-      for (; !rows.empty() && rows.front().key == key; rows = rows.subspan(1)) {
-        if (size == places.size()) continue;
-        store_le(&places[size], rows.front().place.file);
-        store_le(&places[size + 4], rows.front().place.offset);
-        size += kPlaceSize;
-      }
-      MDB_val stored_key{sizeof key, &key};
-      MDB_val value{size, places.data()};
-      check(mdb_put(transaction_.get(), table_, &stored_key, &value, MDB_APPEND));
-    }
-    check(mdb_txn_commit(transaction_.release()));
-  }
+  LmdbIndex(FileSystem& fs, const Path& path) : file_(open_lmdb(fs, path)) {}
 
   std::vector<ChunkPlace> find(const Hash& id) const override {
     uint64_t key = id.prefix();
     MDB_val stored_key{sizeof key, &key};
     MDB_val value{};
     std::vector<ChunkPlace> places;
-    if (mdb_get(transaction_.get(), table_, &stored_key, &value) != MDB_SUCCESS) return places;
+    if (mdb_get(transaction_.handle.get(), transaction_.table, &stored_key, &value) != MDB_SUCCESS)
+      return places;
     const auto* bytes = static_cast<const uint8_t*>(value.mv_data);
     for (size_t at = 0; at + kPlaceSize <= value.mv_size; at += kPlaceSize) {
       places.push_back({load_le<uint32_t>(bytes + at), load_le<uint64_t>(bytes + at + 4)});
@@ -107,9 +93,8 @@ class LmdbIndex final : public ChunkIndex {
   }
 
  private:
-  std::unique_ptr<MDB_env, void (*)(MDB_env*)> environment_{nullptr, mdb_env_close};
-  std::unique_ptr<MDB_txn, void (*)(MDB_txn*)> transaction_{nullptr, mdb_txn_abort};
-  MDB_dbi table_ = 0;
+  const LmdbFile file_;
+  const LmdbTransaction transaction_{file_.get(), MDB_RDONLY, MDB_INTEGERKEY};
 };
 
 // Covers the file's bytes and what they describe. LMDB has no checksums, and crashes on a damaged file.
@@ -132,8 +117,7 @@ std::unique_ptr<ChunkIndex> open_index(FileSystem& fs, const InstallPaths& paths
                                        const Inventory& inventory) {
   std::unique_ptr<ChunkIndex> index;
   catch_error(ErrorCode::disk, [&] {
-    if (is_current(fs, paths, inventory))
-      index = std::make_unique<LmdbIndex>(paths.index, MDB_RDONLY, fs.info(paths.index).size);
+    if (is_current(fs, paths, inventory)) index = std::make_unique<LmdbIndex>(fs, paths.index);
   });
   if (index) return index;
   return std::make_unique<MemoryIndex>(sorted_rows(installed, inventory));
@@ -145,7 +129,7 @@ void refresh_index(FileSystem& fs, const InstallPaths& paths, const Manifest& in
   remove_tree(fs, paths.index);
   const auto failure = catch_error(ErrorCode::disk, [&] {
     const std::vector<Row> rows = sorted_rows(installed, inventory);
-    LmdbIndex(paths.index, 0, (rows.size() * 48 / kMiB + 1) * kMiB + kMiB).fill_and_commit(rows);
+    write_lmdb(fs, paths.index, rows.size() * 48, [&](MDB_env* file) { write_rows(file, rows); });
     write_file(fs, paths.index_checksum, checksum(fs, paths, inventory));
   });
   if (failure) fs.remove(paths.index);

@@ -5,6 +5,8 @@
 namespace shoal {
 namespace {
 
+constexpr size_t kMostHolds = 4096;
+
 // Even a rename can need a block, so a commit holds some space that it frees if the disk fills.
 uint64_t ballast_size(size_t steps) {
   return 64 * kKiB + steps * 128;
@@ -37,6 +39,44 @@ void check_writable(FileSystem& fs, const InstallPaths& paths, const Journal& jo
   for (const Path& own : {paths.retained, paths.displaced}) {
     if (fs.info(own).exists()) check_folder(fs, paths, own);
   }
+}
+
+// Where other programs can keep a file from moving, this waits for them or throws `busy` while the old
+// release is whole. The result keeps them out until the commit is over.
+std::vector<std::unique_ptr<Lock>> hold_files(FileSystem& fs, const InstallPaths& paths,
+                                              const Journal& journal) {
+  std::vector<std::unique_ptr<Lock>> holds;
+  if (!fs.traits(paths.root).guards_open_files) return holds;
+  std::set<std::string_view> leaving;
+  for (const Journal::Vacate& step : journal.vacate) leaving.insert(step.path);
+  for (const Journal::Overwrite& step : journal.overwrite) leaving.insert(step.path);
+  GameFolder game(fs, paths);
+  for (const std::string& path : journal.place) {
+    fs.hold_for_rename(paths.staged(journal.release, path));
+    if (!journal.user_paths.contains(path)) leaving.insert(path);
+    // A file may lie where a folder has to be.
+    for (auto above = parent_of(path); !game.is_folder(above); above = parent_of(above))
+      leaving.insert(above);
+  }
+  for (const std::string& folder : journal.respell) fs.hold_for_rename(paths.game(folder));
+  for (const std::string_view path : leaving) {
+    if (!game.info(path).exists()) continue;
+    auto hold = fs.hold_for_rename(paths.game(path));
+    // A hold inside a folder would keep that from getting its new spelling.
+    if (hold && journal.respell.empty() && holds.size() < kMostHolds) holds.push_back(std::move(hold));
+  }
+  for (const Path& record : {paths.state, paths.inventory}) fs.hold_for_rename(record);
+  return holds;
+}
+
+// What files that change in place will still take from the disk. Windows keeps no room past a file's end.
+uint64_t unreserved_growth(FileSystem& fs, const InstallPaths& paths, const Journal& journal) {
+  uint64_t growth = 0;
+  for (const Journal::Overwrite& step : journal.overwrite) {
+    const FileInfo info = fs.info(paths.game(step.path));
+    growth += step.size - std::min(step.size, std::max(info.size, info.allocated));
+  }
+  return growth;
 }
 
 void advance(FileSystem& fs, const InstallPaths& paths, const Path& from, const Path& to) {
@@ -79,7 +119,8 @@ std::vector<Displacement> commit(FileSystem& fs, const InstallPaths& paths, cons
   check_writable(fs, paths, journal);
   fs.make_directory(paths.retained);
   fs.open(paths.ballast, OpenMode::create, Permissions::plain)
-      ->reserve(ballast_size(journal.vacate.size() + journal.place.size()));
+      ->reserve(ballast_size(journal.vacate.size() + journal.place.size()) +
+                unreserved_growth(fs, paths, journal));
   write_file(fs, paths.next_state, encode_state(state), state.permissions());
   write_file(fs, paths.next_inventory, encode_inventory(inventory));
   write_file(fs, paths.journal_draft, encode_journal(journal));
@@ -87,6 +128,7 @@ std::vector<Displacement> commit(FileSystem& fs, const InstallPaths& paths, cons
                   {paths.own, paths.next_state, paths.next_inventory, paths.journal_draft, paths.ballast});
   fs.sync(unsynced);
 
+  const auto holds = hold_files(fs, paths, journal);
   advance(fs, paths, paths.journal_draft, journal.clears() ? paths.journal_clearing : paths.journal_filling);
   return carry_out(fs, paths, journal);
 }

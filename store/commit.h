@@ -10,7 +10,8 @@ namespace shoal {
 uint64_t commit_reserve(size_t steps);
 
 // Makes `unsynced` (the staged files and their folders) durable, records the journal, and carries it out.
-// A failure before the record leaves the old release. One after it leaves the journal for finish_commit().
+// A failure before the record leaves the old release, as does `busy` for a file that another program holds.
+// One after it leaves the journal for finish_commit().
 std::vector<Displacement> commit(FileSystem& fs, const InstallPaths& paths, const Journal& journal,
                                  const State& state, const Inventory& inventory, std::vector<Path> unsynced);
 

@@ -1,8 +1,7 @@
 #include "store/object_cache_index.h"
 
-#include <lmdb.h>
-
 #include "store/files.h"
+#include "store/lmdb_file.h"
 
 namespace shoal {
 namespace {
@@ -12,33 +11,6 @@ constexpr size_t kRowsPerTransaction = 50'000;
 constexpr size_t kRoomPerRow = 96;
 
 static_assert(sizeof(CachedObject) == 16, "it is stored as it is");
-
-using Environment = std::unique_ptr<MDB_env, void (*)(MDB_env*)>;
-
-void check(int result) {
-  if (result != MDB_SUCCESS) fail(ErrorCode::disk, "cannot use the cache's index: {}", mdb_strerror(result));
-}
-
-Environment open_environment(const Path& path, unsigned flags, size_t map_size) {
-  MDB_env* created = nullptr;
-  check(mdb_env_create(&created));
-  Environment environment(created, mdb_env_close);
-  check(mdb_env_set_mapsize(created, map_size));
-  check(mdb_env_open(created, to_utf8(path).c_str(), flags | MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC, 0666));
-  return environment;
-}
-
-struct Transaction {
-  Transaction(MDB_env* environment, unsigned flags) {
-    MDB_txn* begun = nullptr;
-    check(mdb_txn_begin(environment, nullptr, flags, &begun));
-    handle.reset(begun);
-    check(mdb_dbi_open(begun, nullptr, 0, &table));
-  }
-
-  std::unique_ptr<MDB_txn, void (*)(MDB_txn*)> handle{nullptr, mdb_txn_abort};
-  MDB_dbi table = 0;
-};
 
 template <typename Plain>
 MDB_val as_value(Plain& plain) {
@@ -52,20 +24,21 @@ Plain from_value(const MDB_val& value) {
   return plain;
 }
 
-void write_rows(const ObjectIndex& index, const Path& path) {
+void write_rows(FileSystem& fs, const ObjectIndex& index, const Path& path) {
   size_t rows = 0;
   index.scan({}, [&](const Hash&, const CachedObject&) { return ++rows != 0; });
-  const Environment environment = open_environment(path, 0, (rows * kRoomPerRow / kMiB + 2) * kMiB);
-  Transaction transaction(environment.get(), 0);
-  index.scan({}, [&](Hash id, CachedObject object) {
-    MDB_val key = as_value(id);
-    MDB_val value = as_value(object);
-    check(mdb_put(transaction.handle.get(), transaction.table, &key, &value, MDB_APPEND));
-    if (--rows % kRowsPerTransaction == 0) {
-      check(mdb_txn_commit(transaction.handle.release()));
-      transaction = Transaction(environment.get(), 0);
-    }
-    return true;
+  write_lmdb(fs, path, rows * kRoomPerRow, [&](MDB_env* file) {
+    LmdbTransaction transaction(file, 0);
+    index.scan({}, [&](Hash id, CachedObject object) {
+      MDB_val key = as_value(id);
+      MDB_val value = as_value(object);
+      check_lmdb(mdb_put(transaction.handle.get(), transaction.table, &key, &value, MDB_APPEND));
+      if (--rows % kRowsPerTransaction == 0) {
+        transaction.commit();
+        transaction = LmdbTransaction(file, 0);
+      }
+      return true;
+    });
   });
 }
 
@@ -73,9 +46,12 @@ std::string proper_name(FileSystem& fs, const Path& path) {
   return hash_file(fs, path).hex() + ".mdb";
 }
 
+// On Windows, a snapshot that is still being read stays until the next time.
 void remove_all_but(FileSystem& fs, const Path& folder, const std::string& kept) {
   for (const std::string& name : fs.list(folder)) {
-    if (name != kept) remove_tree(fs, folder / to_path(name));
+    const Path path = folder / to_path(name);
+    if (name != kept && !fs.try_remove(path) && fs.info(path).type == FileType::directory)
+      remove_tree(fs, path);
   }
 }
 
@@ -84,11 +60,10 @@ void remove_all_but(FileSystem& fs, const Path& folder, const std::string& kept)
 // Thread-safe, since each read has a transaction of its own.
 class ObjectIndex::Snapshot {
  public:
-  Snapshot(FileSystem& fs, const Path& path)
-      : environment_(open_environment(path, MDB_RDONLY, fs.info(path).size)) {}
+  Snapshot(FileSystem& fs, const Path& path) : environment_(open_lmdb(fs, path)) {}
 
   std::optional<CachedObject> find(Hash id) const {
-    const Transaction transaction(environment_.get(), MDB_RDONLY);
+    const LmdbTransaction transaction(environment_.get(), MDB_RDONLY);
     MDB_val key = as_value(id);
     MDB_val value{};
     if (mdb_get(transaction.handle.get(), transaction.table, &key, &value) != MDB_SUCCESS)
@@ -97,9 +72,9 @@ class ObjectIndex::Snapshot {
   }
 
   void scan(Hash first, const Visitor& visit) const {
-    const Transaction transaction(environment_.get(), MDB_RDONLY);
+    const LmdbTransaction transaction(environment_.get(), MDB_RDONLY);
     MDB_cursor* opened = nullptr;
-    check(mdb_cursor_open(transaction.handle.get(), transaction.table, &opened));
+    check_lmdb(mdb_cursor_open(transaction.handle.get(), transaction.table, &opened));
     const std::unique_ptr<MDB_cursor, void (*)(MDB_cursor*)> cursor(opened, mdb_cursor_close);
     MDB_val key = as_value(first);
     MDB_val value{};
@@ -110,7 +85,7 @@ class ObjectIndex::Snapshot {
   }
 
  private:
-  Environment environment_;
+  LmdbFile environment_;
 };
 
 ObjectIndex ObjectIndex::open(FileSystem& fs, const Path& folder) {
@@ -161,9 +136,10 @@ void ObjectIndex::save(FileSystem& fs, const Path& folder) {
   fs.remove(draft);
   std::string name;
   if (const auto error = catch_error(ErrorCode::disk, [&] {
-        write_rows(*this, draft);
+        write_rows(fs, *this, draft);
         name = proper_name(fs, draft);
-        fs.rename(draft, folder / name);
+        const bool is_there = fs.info(folder / name).exists() && proper_name(fs, folder / name) == name;
+        if (!is_there) fs.rename(draft, folder / name);
       })) {
     fs.remove(draft);
     throw Error(*error);

@@ -23,8 +23,15 @@ class Mover {
     touch(path.parent_path());
   }
 
+  // A running program cannot be removed on every disk. There it goes among the retained files, where the
+  // first sweep after its end takes it.
+  void discard(const Path& path) {
+    if (!guards_open_files_) return remove(path);
+    move(path, paths_.retained / ("spent-" + random_hex(8)));
+  }
+
   void displace(std::string_view path, FileType type) {
-    if (journal_.discard_changes && type != FileType::directory) return remove(paths_.game(path));
+    if (journal_.discard_changes && type != FileType::directory) return discard(paths_.game(path));
     // A second folder is needed only if the same path is displaced twice in one commit.
     Path to;
     for (std::string folder = journal_.name; to.empty() || !is_free(to); folder += '+') {
@@ -64,6 +71,7 @@ class Mover {
   const InstallPaths& paths_;
   const Journal& journal_;
   std::vector<Displacement>& displaced_;
+  const bool guards_open_files_ = fs_.traits(paths_.root).guards_open_files;
   std::set<Path> touched_;
   std::set<Path> made_;
 };
@@ -150,7 +158,7 @@ void replay_clearing(FileSystem& fs, const InstallPaths& paths, const Journal& j
     if (!is_as_written(fs, path, info, step)) {
       mover.displace(step.path, info.type);
     } else if (step.retained_name.empty()) {
-      mover.remove(path);
+      mover.discard(path);
     } else {
       mover.move(path, paths.retained / step.retained_name);
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "protocol/links.h"
+
 namespace shoal {
 namespace {
 
@@ -132,7 +134,8 @@ void Stage::create() {
     if (treatments_[i] == Treatment::keep) continue;
     if (entries[i].type == EntryType::link) {
       remove_tree(fs_, file_of(i));
-      fs_.make_link(file_of(i), entries[i].link_target);
+      leads_to_folder(entries, entries[i]) ? fs_.make_folder_link(file_of(i), entries[i].link_target)
+                                           : fs_.make_link(file_of(i), entries[i].link_target);
     } else if (entries[i].is_file() && sizes_[i] == 0) {
       open(i);
     } else if (sizes_[i] >= kSmallestReserved && reserves) {

@@ -1,7 +1,5 @@
 // The UDP server on Linux, which moves many datagrams in one system call.
-#include <poll.h>
-
-#include "httpd/posix_socket.h"
+#include "httpd/native_socket.h"
 #include "tracker/udp_server.h"
 
 namespace shoal::tracker {
@@ -92,8 +90,7 @@ void UdpServer::run(const std::atomic<bool>& stop) {
   Batch batch(*this);
   while (!stop) {
     if (leads) {
-      pollfd wish{.fd = socket_.handle(), .events = POLLIN};
-      ::poll(&wish, 1, static_cast<int>(kTick.count()));
+      becomes_ready(socket_, httpd::Direction::in, kTick);
     } else if (std::unique_lock lock(mutex_); backlog_.wait_for(lock, kTick) == std::cv_status::timeout) {
       continue;
     }

@@ -36,7 +36,9 @@ if(MSVC)
   # The DLL's import library is shoal.lib.
   set_target_properties(shoal_static PROPERTIES OUTPUT_NAME shoal_static)
 elseif(WIN32)
+  # The list of exports makes an import library for other linkers.
   set_target_properties(shoal_shared PROPERTIES PREFIX "")
+  target_link_options(shoal_shared PRIVATE LINKER:--output-def,${CMAKE_CURRENT_BINARY_DIR}/shoal.def)
 elseif(APPLE)
   target_link_options(shoal_shared PRIVATE "LINKER:-exported_symbol,_shoal_*" LINKER:-dead_strip)
 else()

@@ -104,6 +104,7 @@ CommandLine::CommandLine(Arguments& arguments)
     : arguments_(arguments),
       app_(std::make_unique<CLI::App>("Shoal makes a folder equal to a signed release, for the fewest bytes.",
                                       "shoal")) {
+  app_->allow_windows_style_options(false);  // or a path like /games would be taken for an option
   app_->footer(kOverview);
   app_->set_version_flag("--version", "shoal " SHOAL_VERSION);
   app_->require_subcommand(0, 1);

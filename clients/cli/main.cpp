@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iostream>
 
 #include "clients/cli/commands.h"
@@ -13,7 +14,7 @@ Outcome failure(const Arguments& arguments, ErrorCode code, const std::string& m
   return {format_exit(arguments, static_cast<int>(code), message), static_cast<int>(code)};
 }
 
-Outcome run(Context& context, int count, const char* const* words) {
+Outcome run(Context& context, const std::vector<std::string>& words) {
   Arguments arguments;
   try {
     CommandLine line(arguments);
@@ -27,7 +28,9 @@ Outcome run(Context& context, int count, const char* const* words) {
     declare_node_commands(line, arguments);
     declare_tracker_commands(line, arguments);
     declare_manual_commands(line, arguments);
-    const Action action = line.parse(count, words);
+    std::vector<const char*> pointers(words.size());
+    std::ranges::transform(words, pointers.begin(), [](const std::string& word) { return word.c_str(); });
+    const Action action = line.parse(static_cast<int>(pointers.size()), pointers.data());
     if (arguments.threads > 0) context.threads = arguments.threads;
     context.held_keys = read_held_keys(arguments.seal);
     cancel_on_signals(context);
@@ -48,7 +51,7 @@ Outcome run(Context& context, int count, const char* const* words) {
 int main(int count, char** words) {
   // Static, because a signal may arrive until the very end.
   static shoal::Context context(shoal::native_file_system());
-  const auto [output, exit_code] = shoal::cli::run(context, count, words);
+  const auto [output, exit_code] = shoal::cli::run(context, shoal::cli::start_program(count, words));
   std::cout << output << std::flush;
   return exit_code == 0 && !std::cout ? static_cast<int>(shoal::ErrorCode::disk) : exit_code;
 }

@@ -9,8 +9,7 @@
 #include <cstdio>
 #include <system_error>
 
-#include "clients/cli/process.h"
-#include "protocol/limits.h"
+#include "clients/cli/running_command.h"
 
 namespace shoal::cli {
 namespace {
@@ -104,11 +103,29 @@ bool read_more(int descriptor, std::string& text) {
   return count > 0;
 }
 
+using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
+
+class PosixCommand final : public RunningCommand {
+ public:
+  PosixCommand(pid_t id, Stream output) : output_(std::move(output)), child_(id) {}
+
+  bool read_more(std::string& text) override { return cli::read_more(::fileno(output_.get()), text); }
+  std::optional<int> exit_code() override { return child_.exit_code(); }
+
+ private:
+  Stream output_;
+  Child child_;
+};
+
+}  // namespace
+
 void check_cancelled() {
   if (const Context* context = signalled_context) context->check_cancelled();
 }
 
-}  // namespace
+std::vector<std::string> start_program(int count, char** words) {
+  return {words, words + count};
+}
 
 void cancel_on_signals(Context& context) {
   signalled_context = &context;
@@ -155,8 +172,7 @@ std::optional<std::string> ask_secret(const std::string& prompt) {
   return line.substr(0, line.find('\n'));
 }
 
-std::string read_command_output(const ShellCommand& command) {
-  check_cancelled();
+std::unique_ptr<RunningCommand> start_command(const ShellCommand& command) {
   std::vector<std::string> environment;
   for (const auto& [name, value] : command.variables)
     environment.push_back(fmt::format("{}={}", name, value));
@@ -169,36 +185,14 @@ std::string read_command_output(const ShellCommand& command) {
     fail(ErrorCode::unavailable, "cannot run {}: {}; raise the limit on open files", command.option,
          std::generic_category().message(errno));
   }
-  using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
-  const Stream from_child(::fdopen(ends[0], "r"), std::fclose);
-  Stream to_parent(::fdopen(ends[1], "w"), std::fclose);
+  Stream from_child(::fdopen(ends[0], "r"), std::fclose);
+  const Stream to_parent(::fdopen(ends[1], "w"), std::fclose);
   if (!from_child || !to_parent) throw std::bad_alloc();
 
   Spawner spawner;
   ::posix_spawn_file_actions_adddup2(&spawner.actions, ends[1], STDOUT_FILENO);
-  Child child(spawner.start({"/bin/sh", "-c", command.text}, pointers_to(environment).data()));
-  to_parent.reset();
-  const auto deadline = std::chrono::steady_clock::now() + command.patience;
-  std::string output;
-  for (bool is_open = true; is_open || !child.exit_code();) {
-    check_cancelled();
-    if (std::chrono::steady_clock::now() > deadline) {
-      fail(ErrorCode::unavailable, "{} did not finish in {:g} s; run it by hand to see why", command.option,
-           std::chrono::duration<double>(command.patience).count());
-    }
-    if (!is_open) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    is_open = is_open && read_more(ends[0], output);
-    if (output.size() >= limits::kMetaSize) {
-      fail(ErrorCode::usage, "{} printed {} bytes or more; it should print a few lines at most",
-           command.option, limits::kMetaSize);
-    }
-  }
-  // Ctrl-C reaches the command too, which is then not to blame.
-  check_cancelled();
-  const int code = child.exit_code().value_or(0);
-  if (code != 0)
-    fail(ErrorCode::usage, "{} ended with exit code {}; run it by hand to see why", command.option, code);
-  return output;
+  return std::make_unique<PosixCommand>(
+      spawner.start({"/bin/sh", "-c", command.text}, pointers_to(environment).data()), std::move(from_child));
 }
 
 int run_program(const std::vector<std::string>& words, const Path& folder) {

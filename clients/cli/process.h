@@ -9,6 +9,9 @@
 
 namespace shoal::cli {
 
+// Takes the arguments of main(), readies the console, and returns them in UTF-8.
+std::vector<std::string> start_program(int count, char** words);
+
 // Ctrl-C and SIGTERM then cancel `context`, which must outlive the program's work. A second one ends it at
 // once.
 void cancel_on_signals(Context& context);
@@ -32,7 +35,7 @@ struct ShellCommand {
   std::chrono::milliseconds patience{};
 };
 
-// Runs `command` in the shell and returns what it prints.
+// Runs `command` in /bin/sh or cmd.exe, and returns what it prints.
 // Throws `usage` if it fails, `unavailable` if it outlasts its patience, and `cancelled` when the context of
 // cancel_on_signals() is. The shell has then been ended, but not what it started. Thread-safe.
 std::string read_command_output(const ShellCommand& command);

@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "protocol/bytes.h"
+#include "httpd/socket.h"
 
 namespace shoal::discovery {
 
@@ -40,23 +40,19 @@ class DatagramSocket {
 
   // Sends from this interface, multicast too, and never past a router. Null if it cannot.
   static std::unique_ptr<DatagramSocket> open(const Interface& interface);
-  // Gets what is sent to `group` on these interfaces, and nothing else. Other programs may do so too.
-  // Null if it cannot.
+  // Gets what is sent to `group` on these interfaces; on Windows also what is sent to this machine at its
+  // port. Other programs may do so too. Null if it cannot.
   static std::unique_ptr<DatagramSocket> join(const Endpoint& group, std::span<const Interface> interfaces);
-
-  DatagramSocket(const DatagramSocket&) = delete;
-  DatagramSocket& operator=(const DatagramSocket&) = delete;
-  ~DatagramSocket();
 
   // Never waits; what cannot be sent is lost.
   void send(const Endpoint& to, ByteView bytes) const;
-  // Waits at most `timeout`. Gives only the start of a long datagram.
+  // Waits at most `timeout`. A long datagram is cut short or dropped.
   std::optional<Datagram> receive(std::chrono::milliseconds timeout) const;
 
  private:
   DatagramSocket();
 
-  int descriptor_;
+  const httpd::Socket socket_;
 };
 
 // A host's addresses as URLs spell them. It blocks for as long as the system's resolver does.

@@ -1,5 +1,7 @@
 #include "engine/swarm/repository_seeder.h"
 
+#include <list>
+#include <mutex>
 #include <numeric>
 #include <unordered_map>
 #include <utility>
@@ -11,6 +13,34 @@ namespace {
 
 // Older patches have few takers, and each torrent costs announcements.
 constexpr size_t kMostPatches = 4;
+
+// Lends working memory to one read. It is not thread_local, which MinGW frees before it runs the destructor.
+class Workbench {
+ public:
+  struct Tools {
+    BlockReader reader;
+    Bytes stored;
+  };
+
+  Workbench() {
+    const std::lock_guard lock(mutex_);
+    if (spare_.empty()) spare_.emplace_back();
+    lent_.splice(lent_.end(), spare_, spare_.begin());
+  }
+  Workbench(const Workbench&) = delete;
+  Workbench& operator=(const Workbench&) = delete;
+  ~Workbench() {
+    const std::lock_guard lock(mutex_);
+    spare_.splice(spare_.begin(), lent_);
+  }
+
+  Tools& tools() { return lent_.front(); }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::list<Tools> spare_;
+  std::list<Tools> lent_;
+};
 
 // Chunks in the blocks of packs. A torrent's slices count as raw blocks of one chunk.
 class PackShelf final : public Shelf {
@@ -24,8 +54,8 @@ class PackShelf final : public Shelf {
         keys_(std::move(keys)) {}
 
   void read(std::span<const uint32_t> wanted, MutableBytes to) const override {
-    thread_local BlockReader reader;
-    thread_local Bytes stored;
+    Workbench bench;
+    auto& [reader, stored] = bench.tools();
     ByteView plain;
     std::optional<uint32_t> decoded;
     for (const uint32_t chunk : wanted) {

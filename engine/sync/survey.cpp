@@ -32,6 +32,13 @@ bool is_program(FileSystem& fs, const Path& path) {
          start == "\xca\xfe\xba\xbe";
 }
 
+[[noreturn]] void refuse_link(const Path& folder, const Entry& link) {
+  fail(ErrorCode::disk,
+       "this release has the symbolic link '{}', and you may not make links in {}; use another disk, turn on "
+       "Developer Mode on Windows, or ask the publisher for a build without links",
+       printable(link.path), to_utf8(folder));
+}
+
 class Surveyor {
  public:
   Surveyor(Context& context, const Present& present, const Release& target, const SurveyOptions& options)
@@ -163,7 +170,8 @@ class Surveyor {
     } else if (entry.type == EntryType::link) {
       if (info.type == FileType::link && same_name &&
           context_.fs.read_link(present_.paths.game(entry.path)) == entry.link_target)
-        keep(index, info);
+        return keep(index, info);
+      if (!present_.disk.links) refuse_link(present_.paths.root, entry);
     } else if (entry.user) {
       // An owned file that becomes the player's is written anew, so that its old bytes are retained.
       const bool was_written = present_.inventory.user_paths.contains(entry.path);

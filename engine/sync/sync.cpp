@@ -3,6 +3,7 @@
 #include "engine/sync/commit_plan.h"
 #include "engine/sync/holdings.h"
 #include "engine/sync/transfer.h"
+#include "store/commit.h"
 #include "store/kept_releases.h"
 
 namespace shoal {
@@ -382,8 +383,14 @@ class Sync {
                    report_.from_version);
     }
     auto [journal, inventory, unsynced] = plan.prepare(options_.discard_changes);
-    install_.commit(journal, state_after_commit(), std::move(inventory),
-                    with_manifests(std::move(unsynced), target));
+    try {
+      install_.commit(journal, state_after_commit(), std::move(inventory),
+                      with_manifests(std::move(unsynced), target));
+    } catch (const Error& error) {
+      const bool is_put_off = error.code() == ErrorCode::busy && !has_unfinished_commit(fs_, paths_);
+      if (is_put_off && changes_release_ && goal_.target) leave_staged(stage, target);
+      throw;
+    }
     context_.log(LogLevel::step, "commit done version={} placed={} in_place={} vacated={} displaced={}",
                  report_.version, journal.place.size(), journal.overwrite.size(), journal.vacate.size(),
                  install_.displaced().size());
@@ -413,8 +420,11 @@ class Sync {
   // The release is in place by now, and the next command tidies what this one cannot.
   template <typename Action>
   void tidy(Action action) const {
-    if (const auto error = catch_error(ErrorCode::disk, action)) {
-      context_.log(LogLevel::warning, "old data stays until the next update: {}", error->what());
+    try {
+      action();
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::disk && error.code() != ErrorCode::busy) throw;
+      context_.log(LogLevel::warning, "old data stays until the next update: {}", error.what());
     }
   }
 

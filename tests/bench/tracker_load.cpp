@@ -9,7 +9,7 @@
 #include <future>
 #include <iostream>
 
-#include "httpd/posix_socket.h"
+#include "httpd/native_socket.h"
 #include "protocol/hash.h"
 #include "tracker/big_endian.h"
 #include "tracker/messages.h"

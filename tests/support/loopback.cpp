@@ -1,83 +1,94 @@
 #include "tests/support/loopback.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include <array>
-#include <system_error>
-#include <utility>
+#include <stdexcept>
+
+#include "httpd/native_socket.h"
 
 namespace shoal::testing {
 namespace {
 
+using httpd::Direction;
+
+constexpr int kBothDirections = 2;  // SHUT_RDWR and SD_BOTH
+
 void check(int result) {
-  if (result < 0) throw std::system_error(errno, std::generic_category(), "loopback socket");
+  if (result < 0) throw std::runtime_error("loopback socket: " + httpd::last_socket_error());
 }
 
-sockaddr_in loopback(int port) {
-  return {.sin_family = AF_INET,
-          .sin_port = htons(static_cast<uint16_t>(port)),
-          .sin_addr = {htonl(INADDR_LOOPBACK)}};
+httpd::Endpoint loopback(int port) {
+  return {httpd::Address::from_bytes(std::array<uint8_t, 4>{127, 0, 0, 1}), static_cast<uint16_t>(port)};
 }
 
 }  // namespace
 
-Socket::Socket() : descriptor_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  const sockaddr_in address = loopback(0);
-  check(bind(descriptor_, reinterpret_cast<const sockaddr*>(&address), sizeof address));
-  const int yes = 1;
-  check(setsockopt(descriptor_, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes));
+Socket::Socket() : Socket(httpd::bind_socket(loopback(0), SOCK_STREAM)) {}
+
+Socket::Socket(httpd::Socket socket) : socket_(std::move(socket)) {
+  set_option(socket_, IPPROTO_TCP, TCP_NODELAY, 1);
 }
 
 Socket::Socket(const std::string& url) : Socket() {
-  const sockaddr_in address = loopback(std::stoi(url.substr(url.rfind(':') + 1)));
-  check(connect(descriptor_, reinterpret_cast<const sockaddr*>(&address), sizeof address));
-}
-
-Socket::Socket(Socket&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
-
-Socket::~Socket() {
-  if (is_open()) close(descriptor_);
+  const httpd::NativeEndpoint server = to_native(loopback(std::stoi(url.substr(url.rfind(':') + 1))));
+  static_cast<void>(::connect(socket_.handle(), &server.any, sizeof server.v4));
+  await(Direction::out);
 }
 
 std::string Socket::url() const {
-  sockaddr_in address{};
-  socklen_t size = sizeof address;
-  check(getsockname(descriptor_, reinterpret_cast<sockaddr*>(&address), &size));
-  return "http://127.0.0.1:" + std::to_string(ntohs(address.sin_port));
+  return "http://" + socket_.local_endpoint().text();
 }
 
 void Socket::listen() const {
-  check(::listen(descriptor_, 128));
+  check(::listen(socket_.handle(), 128));
+}
+
+bool Socket::await(Direction direction) const {
+  // Windows does not wake a thread whose socket is shut down.
+  while (!*is_shut_down_ && !becomes_ready(socket_, direction, std::chrono::milliseconds(10))) {
+  }
+  return !*is_shut_down_;
 }
 
 Socket Socket::accept() const {
-  return Socket(accept4(descriptor_, nullptr, nullptr, SOCK_CLOEXEC));
+  while (await(Direction::in)) {
+    if (auto accepted = socket_.accept(); accepted.socket.is_open())
+      return Socket(std::move(accepted.socket));
+  }
+  return Socket(httpd::Socket());
 }
 
 bool Socket::send(std::string_view bytes) const {
-  return ::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes);
+  while (!bytes.empty()) {
+    const auto count = socket_.send(as_bytes(bytes), {}, false);
+    if (!count || (*count == 0 && !await(Direction::out))) return false;
+    bytes.remove_prefix(*count);
+  }
+  return true;
+}
+
+bool Socket::read_more(std::string& text, MutableBytes room) const {
+  const auto count = socket_.receive(room);
+  if (count) text += as_text(room.first(*count));
+  return count && (*count > 0 || await(Direction::in));
 }
 
 std::string Socket::read_head() const {
   std::string head;
-  for (char letter = 0; !head.ends_with("\r\n\r\n") && recv(descriptor_, &letter, 1, 0) == 1;) head += letter;
+  for (std::array<uint8_t, 1> letter{}; !head.ends_with("\r\n\r\n") && read_more(head, letter);) {
+  }
   return head;
 }
 
 std::string Socket::read_to_end() const {
   std::string all;
-  std::array<char, 65536> piece{};
-  for (ssize_t size = 0; (size = recv(descriptor_, piece.data(), piece.size(), 0)) > 0;) {
-    all.append(piece.data(), static_cast<size_t>(size));
+  for (Bytes piece(64 * kKiB); read_more(all, piece);) {
   }
   return all;
 }
 
 void Socket::shut_down() const {
-  shutdown(descriptor_, SHUT_RDWR);
+  *is_shut_down_ = true;
+  ::shutdown(socket_.handle(), kBothDirections);
 }
 
 std::string http_get(const std::string& url, const std::string& target, const std::string& headers) {

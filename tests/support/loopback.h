@@ -1,7 +1,11 @@
 // Raw connections on loopback, for tests that must choose every byte.
 #pragma once
 
+#include <atomic>
+#include <memory>
 #include <string>
+
+#include "httpd/socket.h"
 
 namespace shoal::testing {
 
@@ -12,14 +16,12 @@ class Socket {
   Socket();
   // Connects to a URL like http://127.0.0.1:1234.
   explicit Socket(const std::string& url);
-  Socket(Socket&& other) noexcept;
-  ~Socket();
 
   std::string url() const;
   void listen() const;
   // The result is not open if this socket was shut down.
   Socket accept() const;
-  bool is_open() const { return descriptor_ >= 0; }
+  bool is_open() const { return socket_.is_open(); }
 
   // Returns false if the other side has gone.
   bool send(std::string_view bytes) const;
@@ -29,9 +31,14 @@ class Socket {
   void shut_down() const;
 
  private:
-  explicit Socket(int descriptor) : descriptor_(descriptor) {}
+  explicit Socket(httpd::Socket socket);
 
-  int descriptor_;
+  // These return false once the connection is over.
+  bool await(httpd::Direction direction) const;
+  bool read_more(std::string& text, MutableBytes room) const;
+
+  httpd::Socket socket_;
+  std::unique_ptr<std::atomic<bool>> is_shut_down_ = std::make_unique<std::atomic<bool>>();
 };
 
 // Sends a GET with these further header lines on a connection of its own, and returns the whole reply.

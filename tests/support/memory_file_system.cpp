@@ -5,6 +5,7 @@
 
 #include "protocol/path_rules.h"
 #include "protocol/text.h"
+#include "store/files.h"
 
 namespace shoal::testing {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 constexpr int kMostLinksFollowed = 40;
 
 [[noreturn]] void refuse(const Path& path, std::string_view cause) {
-  fail(ErrorCode::disk, "cannot use {}: {}", path.generic_string(), cause);
+  fail(ErrorCode::disk, "cannot use {}: {}", to_utf8(path), cause);
 }
 
 }  // namespace
@@ -122,7 +123,7 @@ std::unique_lock<std::recursive_mutex> MemoryFileSystem::begin(const Operation& 
 
 // Half of a crash test's time goes here, and tests are not optimised, so it keeps to plain pointers.
 MemoryFileSystem::Found MemoryFileSystem::find(const Path& path, bool follow_last, int links_followed) const {
-  const std::string text = path.string();
+  const std::string text = to_utf8(path);
   // So that a path which would leave its folder on a real disk does so here.
   if ((std::strstr(text.c_str(), "./") != nullptr || text.ends_with('.')) && path.lexically_normal() != path)
     return find(path.lexically_normal(), follow_last, links_followed);
@@ -141,7 +142,7 @@ MemoryFileSystem::Found MemoryFileSystem::find(const Path& path, bool follow_las
     const FileType type = image_.type(node);
     if (type == FileType::link && (follow_last || *rest != 0)) {
       if (links_followed == kMostLinksFollowed) refuse(path, "too many links");
-      return find(Path(text.c_str(), name) / (image_.link_target(node) + rest), follow_last,
+      return find(to_path({text.c_str(), name}) / to_path(image_.link_target(node) + rest), follow_last,
                   links_followed + 1);
     }
     if (*rest == 0) return {DiskImage::Slot{folder, key}, std::string(spelling), node};
@@ -161,7 +162,7 @@ DiskImage::NodeId MemoryFileSystem::require(const Path& path, FileType type, boo
 
 void MemoryFileSystem::require_room(uint64_t bytes, const Path& path) const {
   if (bytes > 0 && capacity_ && image_.used_space() + bytes > *capacity_)
-    throw DiskFull(fmt::format("cannot change {}: the disk is full", path.generic_string()));
+    throw DiskFull(fmt::format("cannot change {}: the disk is full", to_utf8(path)));
 }
 
 DiskImage::Slot MemoryFileSystem::slot_for_new_name(const Found& found, const Path& path,

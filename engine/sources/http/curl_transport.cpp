@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "engine/sources/http/system_proxy.h"
 #include "engine/sources/http/transport.h"
 #include "engine/sources/url.h"
 #include "protocol/error.h"
@@ -85,7 +86,7 @@ class CurlTransfer final : public HttpTransfer {
     } else if (!request.method.empty()) {
       set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     }
-    if (!session.options.use_proxy) set(CURLOPT_PROXY, "");
+    choose_proxy();
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_USERAGENT, "Shoal");
     // Naming any encoding makes libcurl decode all that it knows.
@@ -139,7 +140,15 @@ class CurlTransfer final : public HttpTransfer {
     return curl_easy_header(easy_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
   }
 
+  void choose_proxy() {
+    const std::string proxy = session_.options.use_proxy ? system_proxy_for(url_) : "";
+    // Where it is not set, libcurl follows the environment.
+    if (!proxy.empty() || !session_.options.use_proxy) set(CURLOPT_PROXY, proxy.c_str());
+  }
+
   void choose_certificates() {
+    // Windows would refuse a certificate whose list of revocations is out of reach, as on a closed LAN.
+    set(CURLOPT_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
     const std::string& ca_file = session_.options.ca_file;
     if (!ca_file.empty()) set(CURLOPT_CAINFO, ca_file.c_str());
     // With no folder of certificates beside the bundle, libcurl parses it once and not for each connection.

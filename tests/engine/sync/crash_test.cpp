@@ -240,6 +240,15 @@ TEST_CASE("an update in place and its rollback survive every fault", "[crash]") 
   }
 }
 
+TEST_CASE("an update survives every fault on a disk that guards open files", "[crash]") {
+  const Tree first{{"Bin/game", file("old")}, {"gone", file("")}};
+  const Tree second{{"bin/game", file("new")}, {"empty", file("")}};
+  Change change({.ignores_case = true, .guards_open_files = true});
+  change.install_and_publish(first, second);
+  change.expect_rollback_to(first);
+  change.survives_every_fault(&Player::update, "2", second);
+}
+
 TEST_CASE("renames that change only case survive every fault on a disk that ignores it", "[crash]") {
   const Tree first{{"Data/Maps/One", file("one")}, {"Data/two", file("two")}, {"Link", link_to("Data")}};
   const Tree second{{"data/maps/one", file("one")}, {"data/two", file("2")}, {"link", link_to("data")}};

@@ -1,0 +1,17 @@
+# Halves the time of a cross build. The native build has no precompiled headers, so it finds missing includes.
+function(shoal_precompile)
+  set(common algorithm array atomic chrono condition_variable filesystem functional map memory mutex optional set
+             span string thread unordered_map vector fmt/format.h)
+  list(TRANSFORM common REPLACE .+ "<\\0>")
+  foreach(layer IN ITEMS protocol store engine tracker clients)
+    if(TARGET shoal_${layer})
+      target_precompile_headers(shoal_${layer} PRIVATE ${common})
+    endif()
+  endforeach()
+  file(GLOB lzma ${SHOAL_LZMA_SOURCE}/*.c)
+  set_source_files_properties(${lzma} TARGET_DIRECTORY shoal_protocol PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  foreach(tests IN ITEMS shoal_tests shoal_c_tests)
+    target_precompile_headers(${tests} PRIVATE ${common} <catch2/catch.hpp>)
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL shoal_precompile)

@@ -1,0 +1,101 @@
+"""Windows and Linux share repositories, installs and pieces."""
+
+import shutil
+
+import pytest
+
+from tests.e2e.support.files import sprinkle, write
+from tests.e2e.support.roles import METADATA_BYTES, Game, downloaded
+from tests.e2e.support.room import LAN, LEAVE, from_origin, from_peers
+from tests.harness.player import Player
+from tests.harness.trackers import shoal_tracker
+
+
+@pytest.fixture(params=["from Windows to Linux", "from Linux to Windows"])
+def systems(request, shoal, linux):
+    return (shoal, linux) if request.param.endswith("Linux") else (linux, shoal)
+
+
+def test_both_publish_the_same_objects(studio, linux):
+    write(studio.build / "Zed/é.txt", b"line\r\nline\n\x1a" * 9000)
+    write(studio.build / "_a b", b"")
+    shutil.copy(studio.shoal.binary, studio.build / "bin/tool")
+    (studio.build / "bin/tool").chmod(0o644)
+    other = studio.home / "on-linux"
+    for version in "12":
+        flags = ("--title", "reef", "--effort", "fast")
+        studio.publish(version, *flags)
+        linux.run("publish", studio.build, other, "--key", studio.key, "--version", version, *flags)
+        assert {path.name for path in studio.objects()} == {path.name for path in other.glob("objects/*/*")}
+        sprinkle(studio.build / "data/world.pak", version)
+
+
+def test_each_installs_and_patches_what_the_other_published(systems, studio, nginx, tmp_path):
+    studio.shoal, player = systems
+    game = Game(player, studio, tmp_path / "game")
+    studio.publish("1")
+    first = studio.copy_build()
+    game.install(nginx.url)
+    sprinkle(studio.build / "data/world.pak", "edit")
+    studio.publish("2")
+    assert downloaded(game.run("update")) < METADATA_BYTES
+    assert game.differences() == []
+    game.run("rollback")
+    assert game.differences(first) == []
+
+
+@pytest.mark.parametrize("with_state", [True, False])
+def test_a_copied_install_is_adopted_for_free(with_state, systems, studio, v1, nginx, linux, tmp_path):
+    original, copy = (Game(system, studio, tmp_path / name) for system, name in zip(systems, "ab"))
+    original.install(nginx.url)
+    studio.configure('executable = ["bin/game"]')
+    studio.publish_revision("2")
+    original.run("update")
+    # As on a USB stick, times and modes are lost.
+    shutil.copytree(original.folder, copy.folder, copy_function=shutil.copyfile,
+                    ignore=None if with_state else shutil.ignore_patterns(".shoal"))
+    assert downloaded(copy.run("update") if with_state else copy.install(nginx.url)) < METADATA_BYTES
+    copy.run("verify")
+    (studio.build / "shoal.toml").unlink()
+    assert copy.differences() == (["bin/game: executable bits differ"] if copy.shoal is linux else [])
+    if with_state:
+        assert copy.run("rollback").json["requests"] == 0
+        assert copy.differences(v1) == []
+
+
+def on_windows(start_wine, room, host):
+    return Player(host, start_wine(host=host.launcher).shoal(), room.cdn.url, room.studio.public_key,
+                  room.network.new_path())
+
+
+@pytest.mark.parametrize("seeds", ["Windows", "Linux"])
+def test_peers_on_a_lan_find_each_other_and_exchange_pieces(seeds, room, linux, start_wine):
+    room.shoal = linux
+    players = [on_windows(start_wine, room, room.network.host()), room.player()]
+    owner, player = players if seeds == "Windows" else reversed(players)
+    room.prepare(owner).seed(*LAN)
+    room.assert_served_by_peers(player, player.install(*LAN, *LEAVE, "--node", "off"))
+
+
+@pytest.mark.parametrize("scheme", ["http", "udp"])
+def test_linux_peers_meet_through_a_tracker_on_windows(scheme, room, linux, start_wine):
+    room.shoal = linux
+    host = room.network.host()
+    tracker = shoal_tracker(host, start_wine(host=host.launcher).shoal())
+    flags = (*LAN, "--tracker", tracker.url(scheme))
+    room.owner(room.network.subnet()).seed(*flags)
+    tracker.wait_for_peers(room.info_hash())
+    player = room.player()
+    room.assert_served_by_peers(player, player.install(*flags, *LEAVE))
+
+
+def test_a_linux_player_finds_a_node_on_windows(room, studio, linux, start_wine):
+    room.shoal = linux
+    room.cdn.limit(None)
+    host = room.network.host()
+    flags = ("--origin", room.cdn.url, "--trust", studio.public_key, "--cache", room.network.new_path())
+    windows = start_wine(host=host.launcher).shoal()
+    node = host.start(*windows.command("node", *flags, "--listen", "0.0.0.0:7462"))
+    node.wait_for("listening on")
+    client = room.player().install("--node", "auto")
+    assert client.result()["bytes"]["node"] > room.size / 2 > from_origin(client) + from_peers(client)
