@@ -2,6 +2,7 @@
 using System;
 using System.IO;
 using System.Linq;
+using System.Threading.Tasks;
 using Shoal;
 using Shoal.Unity;
 using UnityEditor;
@@ -79,6 +80,15 @@ static class InUnity {
   public static void InstallWithALateStatus() {
     UnityWebRequest.TellsStatusLate = true;
     Install();
+  }
+
+  // The reports are POSTs, which need frames too.
+  public static void Reporting() {
+    Engine engine = CreateEngine();
+    engine.SetHealthReports(File.ReadAllText("tracker.url"), "android", "wifi");
+    Finish(engine.OpenGame(Options()).UpdateAsync()).Wait();
+    Task heard = Task.Run(() => Ask("reported"));
+    Player.RunUntil(() => heard.IsCompleted);
   }
 
   public static void Unreachable() {

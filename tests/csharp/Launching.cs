@@ -109,6 +109,18 @@ static class Launching {
     }
   }
 
+  public static async Task Preloading() {
+    using (var engine = new Engine()) {
+      Game game = engine.OpenGame(Options());
+      Equal(Failure(game.UpdateAsync()), ErrorCode.Waiting);
+      Status status = await game.ReadStatusAsync();
+      Require(status.LockedVersion == "1" && status.Preloaded && status.Version == "");
+      game.AddReleaseKey(File.ReadAllText("release.key"));
+      Report opened = await game.UpdateAsync();
+      Require(opened.Version == "1" && opened.LockedVersion == "" && opened.BytesFromOrigin < 1 << 16);
+    }
+  }
+
   public static async Task Tokens() {
     var warnings = new ConcurrentQueue<string>();
     using (var engine = new Engine(new EngineOptions { Log = (level, id, line) => warnings.Enqueue(line) })) {

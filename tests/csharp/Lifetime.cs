@@ -84,7 +84,10 @@ static class Lifetime {
 
   public static async Task HostFunctionsUnderCollection() {
     var files = new DiskFiles(Folder);
+    int lines = 0, signed = 0;
     var options = new EngineOptions {
+      Log = (level, id, line) => lines++,
+      Http = new SocketTransport(),
       Files = files,
       MakeThread = run => new Thread(() => {
         Interlocked.Increment(ref liveThreads);
@@ -93,7 +96,10 @@ static class Lifetime {
       }),
     };
     using (var engine = new Engine(options)) {
-      Game game = engine.OpenGame(new GameOptions { Folder = "/save:/game", Source = Source, Trust = Trust });
+      Game game = engine.OpenGame(new GameOptions {
+        Folder = "/save:/game", Source = Source, Trust = Trust,
+        Sign = request => Interlocked.Increment(ref signed) > 1,
+      });
       files.IsFull = true;
       Equal(Failure(game.UpdateAsync()), ErrorCode.Disk);
       files.IsFull = false;
@@ -105,7 +111,7 @@ static class Lifetime {
       }
       Ask("publish", "2");
       Equal((await game.UpdateAsync()).FromVersion, "1");
-      Require(mostThreads > 0 && files.LocksTaken > 0);
+      Require(mostThreads > 0 && files.LocksTaken > 0 && lines > 0 && signed > 2);
     }
     Require(liveThreads == 0 && files.OpenCount == 0);
   }

@@ -8,16 +8,20 @@ from tests.e2e.support.csharp import assemble, run_scenario, stall
 from tests.e2e.support.roles import Game
 from tests.harness.mono import PROGRAMS, compile_csharp
 
-SCENARIOS = ("Harness", "Launching", "Playing", "Lifetime", "DiskFiles")
+SCENARIOS = ("Harness", "Launching", "Playing", "Lifetime", "DiskFiles", "SocketTransport")
+
+
+def build(folder):
+    package = assemble(folder / "package")
+    binding = compile_csharp(folder / "Shoal.Runtime.dll", package.core)
+    sources = [PROGRAMS / f"{name}.cs" for name in SCENARIOS]
+    return package, compile_csharp(folder / "scenarios.exe", sources, [binding])
 
 
 @pytest.fixture(scope="module")
 def command(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("csharp")
-    package = assemble(folder / "package")
-    binding = compile_csharp(folder / "Shoal.Runtime.dll", package.core)
-    sources = [PROGRAMS / f"{name}.cs" for name in SCENARIOS]
-    return package.command(compile_csharp(folder / "scenarios.exe", sources, [binding]))
+    package, program = build(tmp_path_factory.mktemp("csharp"))
+    return package.command(program)
 
 
 @pytest.fixture
@@ -68,6 +72,16 @@ def test_groups_and_consent_on_a_metered_link(studio, scenario):
     scenario("Playing.OnAMeteredLink")
 
 
+def test_a_sealed_release_is_preloaded_and_opened_with_its_key(shoal, studio, scenario, game, tmp_path):
+    secret = tmp_path / "studio.secret"
+    shoal.run("secret", secret)
+    studio.publish("1", "--secret", secret)
+    key = shoal.run("release-key", studio.repository, "1", "--secret", secret).json["key"]
+    (tmp_path / "release.key").write_text(key)
+    scenario("Launching.Preloading")
+    assert game.differences() == []
+
+
 def test_tokens_are_fetched_and_renewed(v1, scenario, game, faulty):
     def check_token(exchange):
         if exchange.is_content and exchange.request_headers["X-Token"] == "2":
@@ -81,11 +95,13 @@ def test_tokens_are_fetched_and_renewed(v1, scenario, game, faulty):
         assert exchange.request_headers["X-Fixed"] == exchange.request_headers["X-Signed"] == "yes"
 
 
-def test_the_hosts_files_and_threads_carry_an_update(studio, scenario, game):
+def test_the_hosts_functions_carry_an_update_with_no_jit(studio, game, faulty, tmp_path):
+    package, program = build(tmp_path / "program")
     (studio.build / "start").unlink()  # such a disk has no links, and no executable bit
     (studio.build / "bin/game").chmod(0o644)
     studio.publish("1")
-    scenario("Lifetime.HostFunctionsUnderCollection")
+    run_scenario(package.command_without_jit(program), "Lifetime.HostFunctionsUnderCollection", game,
+                 faulty.url, publish=studio.publish_revision)
     assert game.differences() == []
 
 

@@ -11,10 +11,12 @@ import pytest
 from tests.e2e.support.csharp import assemble, run_scenario, stall
 from tests.e2e.support.faulty_server import Once
 from tests.e2e.support.files import MIB, noise, write
+from tests.e2e.support.fleet import fleet_tracker
 from tests.e2e.support.processes import refusing_connections
 from tests.e2e.support.roles import Game
 from tests.harness.cli import CommandFailed
 from tests.harness.mono import PROGRAMS, compile_csharp, sources_in
+from tests.harness.process import wait_until
 
 UNITY = "UNITY_5_3_OR_NEWER"
 
@@ -96,6 +98,13 @@ def test_a_redirect_is_followed_without_the_token(v1, scenario, game, faulty, st
     scenario("InUnity.Install", source=origin.url + "?token=secret")
     assert game.differences() == []
     assert origin.log[0].query == "token=secret" and not any(exchange.query for exchange in faulty.log)
+
+
+def test_health_reports_travel_through_the_transport(v1, shoal, scenario, tmp_path):
+    with fleet_tracker(shoal) as tracker:
+        (tmp_path / "tracker.url").write_text(tracker.url)
+        scenario("InUnity.Reporting",
+                 reported=lambda: wait_until(lambda: "1 download none" in tracker.outcomes(), "the report"))
 
 
 def test_unitys_reason_for_a_failure_reaches_the_player(scenario):

@@ -1,6 +1,7 @@
 """Builds C# programs against the binding with mcs, and runs them under Mono."""
 
 import platform
+import shutil
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +12,11 @@ BINDING = Path(__file__).parents[2] / "clients/csharp"
 PROGRAMS = Path(__file__).parents[1] / "csharp"
 # Unity 2019 takes all of C# 6, and mcs does not take all of C# 7.
 COMPILER = ("mcs", "-nologo", "-langversion:6", "-unsafe", "-optimize", "-debug", "-warnaserror")
+
+FRAMEWORK = Path("/usr/lib/mono/4.5")
+# What the binding uses, and all that those refer to.
+FRAMEWORK_PARTS = ("mscorlib", "System", "System.Core", "System.Configuration", "System.Numerics",
+                   "System.Security", "System.Xml", "Mono.Security")
 
 
 def sources_in(folder: Path) -> list[Path]:
@@ -30,6 +36,16 @@ class Package:
 
     def command(self, program: Path) -> list[str]:
         return ["env", f"LD_LIBRARY_PATH={self.plugin.parent}", "mono", "--debug", str(program)]
+
+    def command_without_jit(self, program: Path) -> list[str]:
+        """Compiles `program` and all that it uses ahead of time. Like IL2CPP, Mono then makes no code."""
+        folder = program.parent
+        for part in FRAMEWORK_PARTS:
+            shutil.copy(FRAMEWORK / f"{part}.dll", folder)
+        mono = ["env", f"LD_LIBRARY_PATH={self.plugin.parent}", f"MONO_PATH={folder}", "mono"]
+        for assembly in (*folder.glob("*.dll"), program):
+            _run(*mono, "--aot=full,nodebug", assembly)
+        return [*mono, "--full-aot", str(program)]
 
 
 def compile_csharp(

@@ -26,6 +26,8 @@ namespace Shoal {
       DownloadPlanned = from->download_planned;
       DiskNeeded = from->disk_needed;
       DiskFree = from->disk_free;
+      LockedVersion = Text(from->locked_version);
+      Preloaded = from->preloaded != 0;
     }
 
     public string Version { get; }
@@ -51,6 +53,10 @@ namespace Shoal {
     public long DownloadPlanned { get; }
     public long DiskNeeded { get; }
     public long DiskFree { get; }
+    /// <summary>A sealed release that this device gets once it has the key; else empty.</summary>
+    public string LockedVersion { get; }
+    /// <summary>All that it needs of that release is on this disk.</summary>
+    public bool Preloaded { get; }
   }
 
   public sealed class Damage {

@@ -31,6 +31,8 @@ namespace Shoal {
       Bytes = from->bytes;
       DisplacedFiles = from->displaced_files;
       DisplacedBytes = from->displaced_bytes;
+      LockedVersion = Text(from->locked_version);
+      Preloaded = from->preloaded != 0;
     }
 
     public string Title { get; }
@@ -63,6 +65,10 @@ namespace Shoal {
     /// <summary>All that lie in .shoal/displaced.</summary>
     public int DisplacedFiles { get; }
     public long DisplacedBytes { get; }
+    /// <summary>A sealed release that this device gets once it has the key; else empty.</summary>
+    public string LockedVersion { get; }
+    /// <summary>All that it needs of that release is on this disk.</summary>
+    public bool Preloaded { get; }
   }
 
   public sealed class Group {
