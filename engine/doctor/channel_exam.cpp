@@ -28,13 +28,7 @@ class ChannelExam {
     if (reply.fault && !reply.is_missing()) return findings_.push_back(unreachable(path_, *reply.fault));
     if (!follow_key_sets()) return;
     exam_.title = keys_.title;
-    if (reply.fault) {
-      return findings_.push_back(
-          {kNoChannel,
-           fmt::format("There is no channel '{}' ({}).", options_.channel, reply.fault->reason),
-           "Name another with --channel, or upload channels/ and purge it from the CDN.",
-           {path_}});
-    }
+    if (reply.fault) return findings_.push_back(explain_no_channel(*reply.fault));
     const auto refusal =
         refusal_from([&] { exam_.channel = open_channel(reply.body, options_.channel, keys_); });
     if (refusal) findings_.push_back(explain_signature(reply.body, *refusal));
@@ -66,6 +60,16 @@ class ChannelExam {
         return !is_first;
       }
     }
+  }
+
+  // An install knows its keys, so nothing has shown yet that there is a repository.
+  Finding explain_no_channel(const Fault& fault) {
+    if (const Reply first = fetch({key_set_path(1)}); first.fault)
+      return explain_no_keys(key_set_path(1), first);
+    return {kNoChannel,
+            fmt::format("There is no channel '{}' ({}).", options_.channel, fault.reason),
+            "Name another with --channel, or upload channels/ and purge it from the CDN.",
+            {path_}};
   }
 
   static Finding explain_no_keys(const std::string& path, const Reply& reply) {
@@ -231,7 +235,9 @@ void judge_expectation(const Options& options, Examination& exam) {
 Finding unreachable(const std::string& path, const Fault& fault) {
   return {kUnreachable,
           fmt::format("Cannot get {} ({}).", path, fault.reason),
-          "Check the address, the network, the credentials and the server's log.",
+          fault.reason.find("certificate") != std::string::npos
+              ? "Check the server's certificate, --ca-file, and this machine's clock."
+              : "Check the address, the network, the credentials and the server's log.",
           {path}};
 }
 

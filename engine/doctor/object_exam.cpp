@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 constexpr uint64_t kQuickBytes = 64 * kMiB;
 constexpr auto kQuickHashing = 10s;
 constexpr auto kQuickProbing = 15s;
+constexpr auto kLongestProbing = 5min;
 constexpr size_t kDownloadsAtOnce = 4;
 constexpr size_t kProbesAtOnce = 16;
 constexpr uint64_t kSampleSize = 4 * kKiB;
@@ -84,11 +85,15 @@ class ObjectExam {
       asks.push_back({object_path(object.id), object.size, Extent{object.size - 1, 1}});
       chosen.push_back(index);
     }
-    place_.fetch_all(asks, {kProbesAtOnce, SteadyClock::now() + kQuickProbing},
-                     [&](size_t position, Reply& reply) {
-                       accept(chosen[position], reply);
-                       return !is_down_;
-                     });
+    // Those under way are heard out, or a server that stalls would pass for one that is merely slow.
+    const auto now = SteadyClock::now();
+    place_.fetch_all(
+        asks,
+        {.at_once = kProbesAtOnce, .deadline = now + kLongestProbing, .last_start = now + kQuickProbing},
+        [&](size_t position, Reply& reply) {
+          accept(chosen[position], reply);
+          return !is_down_;
+        });
   }
 
   // Returns whether the object is there, with the right size.

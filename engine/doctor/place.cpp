@@ -21,7 +21,8 @@ class FolderPlace final : public Place {
   FolderPlace(Context& context, Path folder) : context_(context), folder_(std::move(folder)) {}
 
   void fetch_all(std::span<const Ask> asks, const Manner& manner, const Use& use) override {
-    for (size_t index = 0; index < asks.size() && SteadyClock::now() < manner.deadline; ++index) {
+    const auto end = std::min(manner.deadline, manner.last_start);
+    for (size_t index = 0; index < asks.size() && SteadyClock::now() < end; ++index) {
       context_.check_cancelled();
       Reply reply;
       if (const auto error = catch_error(ErrorCode::disk, [&] { reply = read(asks[index]); }))
@@ -60,6 +61,7 @@ class WebPlace final : public Place {
     client_.begin_call();
     std::list<Flight> flights;
     for (size_t next = 0; (next < asks.size() || !flights.empty()) && SteadyClock::now() < manner.deadline;) {
+      if (SteadyClock::now() >= manner.last_start) next = asks.size();
       for (; next < asks.size() && flights.size() < manner.at_once; ++next)
         start(flights.emplace_back(asks[next], next));
       client_.poll();

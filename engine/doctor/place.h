@@ -27,6 +27,8 @@ struct Reply {
 struct Manner {
   size_t at_once = 1;
   SteadyClock::time_point deadline = SteadyClock::time_point::max();
+  // Requests that are under way by then may go on until the deadline.
+  SteadyClock::time_point last_start = SteadyClock::time_point::max();
   bool offers_gzip = false;
   bool evades_caches = false;  // with a query that none has seen
 };

@@ -87,7 +87,9 @@ void hash_files(Context& context, const Path& folder, PlayerExam& exam) {
 
 std::optional<Options> options_of_install(FileSystem& fs, const Path& folder) {
   const InstallPaths paths(fs.resolve(folder));
-  const std::optional<State> state = read_state(fs, paths.state);
+  std::optional<State> state;
+  if (catch_error(ErrorCode::damaged, [&] { state = read_state(fs, paths.state); }))
+    fail_without_state(paths, true);
   if (!state) return std::nullopt;
   return Options{.source = state->source,
                  .mirrors = state->mirrors,

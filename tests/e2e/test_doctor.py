@@ -257,6 +257,7 @@ def test_a_wrong_address_or_channel(origin, start_nginx, doctor):
     only_finding(doctor(origin.url, "--version", "7", expect=8), "version_absent")
     with refusing_connections() as url:
         only_finding(doctor(url, expect=4), "unreachable")
+    only_finding(doctor(start_nginx(site(objects="return 503;")).url, expect=4), "unreachable")
     portal = start_nginx("default_type text/html; return 200 '<html>Sign in</html>';")
     assert "captive portal" in only_finding(doctor(portal.url, expect=4), "unreachable")["problem"]
 
@@ -360,6 +361,10 @@ def test_an_install_is_told_why_it_has_other_bytes(studio, origin, game):
 
     overwrite_unnoticed(game.folder / "data/music.pak", 5, b"rot")
     assert only_finding(game.run("doctor", expect=6), "changed_files")["paths"] == ["data/music.pak"]
+    studio.repository.rename(studio.home / "moved")
+    assert kinds(game.run("doctor", expect=4)) == ["no_repository", "changed_files"]
+    (game.folder / ".shoal/state").write_text("junk")
+    assert "run `shoal install" in game.run("doctor", expect=6).json["error"]
 
 
 def test_an_install_that_has_seen_a_newer_channel_than_its_source_has(studio, origin, game):
