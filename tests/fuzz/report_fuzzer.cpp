@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "protocol/text.h"
 #include "tracker/fleet/fleet_json.h"
 #include "tracker/fleet/fleet_metrics.h"
 
