@@ -30,14 +30,15 @@ function(shoal_codecs target)
   set(sources CpuArch.c LzFind.c LzmaDec.c LzmaEnc.c)
   list(TRANSFORM sources PREPEND "${SHOAL_LZMA_SOURCE}/")
   target_sources(${target} PRIVATE ${sources})
-  # They are C++ too, which spares a toolchain its C compiler.
-  set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX COMPILE_DEFINITIONS Z7_ST)
+  # As C++ they need no C compiler, and their names cannot clash with a host's own copy of the LZMA SDK.
+  set(codec ${PROJECT_SOURCE_DIR}/protocol/container/lzma_codec.cpp)
+  set_source_files_properties(${sources} ${codec} PROPERTIES LANGUAGE CXX
+                              COMPILE_DEFINITIONS "Z7_ST;EXTERN_C_BEGIN=;EXTERN_C_END=")
   if(NOT MSVC)
     set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O2;-w;-fno-sanitize=undefined")
     set(headers "-isystem${SHOAL_LZMA_SOURCE}")
   else()
     set(headers "/I${SHOAL_LZMA_SOURCE}")
   endif()
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/protocol/container/lzma_codec.cpp
-                              PROPERTIES COMPILE_OPTIONS "${headers}")
+  set_source_files_properties(${codec} PROPERTIES COMPILE_OPTIONS "${headers}")
 endfunction()

@@ -24,6 +24,7 @@ patch::FileSpan file_of(const PatchSide& side, uint32_t index) {
 
 std::vector<Extent> extents_of(const PatchSide& side, std::span<const uint32_t> positions) {
   std::vector<Extent> extents;
+  extents.reserve(positions.size());
   for (const uint32_t chunk : positions)
     extents.push_back({side.offsets[chunk], side.manifest.chunks[chunk].size});
   return extents;
@@ -74,6 +75,7 @@ class SegmentMaker {
       if (file_of(old_, entry).extent.size > 0) readable_.push_back(file_of(old_, entry).extent);
     }
     std::vector<patch::FileSpan> old_files;
+    old_files.reserve(scope.searched.size());
     for (const uint32_t entry : scope.searched) old_files.push_back(file_of(old_, entry));
     const PlacedStream old_bytes = old_.bytes.within(readable_);
     const patch::Job job{

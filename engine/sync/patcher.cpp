@@ -240,6 +240,7 @@ uint64_t Patcher::scratch_size() const {
   }
   const std::vector<size_t> rebuilds = chosen_rebuilds();
   std::vector<uint64_t> working;
+  working.reserve(rebuilds.size());
   for (const size_t segment : rebuilds) {
     size += total_size(chain_.segments()[segment].data);
     working.push_back(demands_of(chain_, segment).inflated_size + total_size(outputs(segment)));

@@ -119,6 +119,7 @@ class RebuildMaker {
   static std::vector<patch::FileSpan> as_files(std::span<const std::string> names,
                                                std::span<const Extent> extents) {
     std::vector<patch::FileSpan> files;
+    files.reserve(names.size());
     for (size_t i = 0; i < names.size(); ++i) files.push_back({names[i], extents[i]});
     return files;
   }

@@ -119,10 +119,10 @@ TEST_CASE_METHOD(Containers,
   std::mt19937_64 random(GENERATE(range(0U, 4U)));
   std::map<std::string, std::string> entries;
   const auto build = [&] {
-    std::string joined;
-    for (const auto& [name, plain] : entries) joined += plain;
+    std::string all;
+    for (const auto& [name, plain] : entries) all += plain;
     return Tree{{"zip", file(make_zip(entries))},
-                {"bundle", file(make_bundle(joined, {.block_size = 16 * kKiB}))}};
+                {"bundle", file(make_bundle(all, {.block_size = 16 * kKiB}))}};
   };
   for (int i = 0; i < 6; ++i) entries[std::to_string(i)] = prose(random() % 90'000, random());
   studio.publish("0", build());

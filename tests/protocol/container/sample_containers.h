@@ -69,6 +69,12 @@ inline std::string big(uint64_t value, size_t size) {
   return {bytes.rbegin(), bytes.rend()};
 }
 
+inline std::string joined(std::initializer_list<std::string> fields) {
+  std::string bytes;
+  for (const std::string& field : fields) bytes += field;
+  return bytes;
+}
+
 struct BundleStyle {
   CodecId codec = CodecId::lz4;
   uint64_t setting = kUnityLz4;
@@ -91,7 +97,9 @@ inline std::string make_bundle(std::string_view plain, const BundleStyle& style 
   for (size_t at = 0; at < plain.size(); at += style.block_size) {
     const std::string_view block = plain.substr(at, style.block_size);
     const std::string stored = style.encode ? style.encode(block) : packed(style.codec, style.setting, block);
-    table += big(block.size(), 4) + big(stored.size(), 4) + big(style.codec == CodecId::lzma ? 1 : 3, 2);
+    table.append(big(block.size(), 4))
+        .append(big(stored.size(), 4))
+        .append(big(style.codec == CodecId::lzma ? 1 : 3, 2));
     blocks += stored;
   }
   table += big(1, 4) + big(0, 8) + big(plain.size(), 8) + big(4, 4) + "CAB-sample" + '\0';
@@ -125,13 +133,12 @@ inline std::string make_zip(const std::map<std::string, std::string>& entries, c
   std::string directory;
   for (const auto& [name, plain] : entries) {
     const std::string stored = packed(CodecId::deflate, style.setting, plain);
-    std::string extra;
-    if (style.is_zip64)
-      extra = little(1, 2) + little(24, 2) + little(plain.size(), 8) + little(stored.size(), 8) +
-              little(file.size(), 8);
-    const std::string fields = little(20, 4) + little(style.method, 2) + little(style.time, 8) +
-                               narrow(stored.size()) + narrow(plain.size()) + little(name.size(), 2) +
-                               little(extra.size(), 2);
+    const std::string extra = !style.is_zip64 ? ""
+                                              : joined({little(1, 2), little(24, 2), little(plain.size(), 8),
+                                                        little(stored.size(), 8), little(file.size(), 8)});
+    const std::string fields =
+        joined({little(20, 4), little(style.method, 2), little(style.time, 8), narrow(stored.size()),
+                narrow(plain.size()), little(name.size(), 2), little(extra.size(), 2)});
     directory.append("PK\1\2").append(little(20, 2)).append(fields).append(10, '\0');
     directory.append(narrow(file.size())).append(name).append(extra);
     file.append("PK\3\4").append(fields).append(name).append(extra).append(stored);
