@@ -1,13 +1,13 @@
 #include "protocol/seal.h"
 
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 #include <openssl/rand.h>
 
 #include <algorithm>
 #include <climits>
 
 #include "protocol/error.h"
+#include "protocol/hmac.h"
 
 namespace shoal {
 namespace {
@@ -20,14 +20,11 @@ static_assert(kIdSize + kNonceSize + kTagSize == kSealOverhead);
 constexpr size_t kMostKeys = 100'000;
 
 void require(bool succeeded) {
-  if (!succeeded) fail(ErrorCode::bug, "OpenSSL cannot use AES-256 or HMAC; check its configuration");
+  if (!succeeded) fail(ErrorCode::bug, "OpenSSL cannot use AES-256; check its configuration");
 }
 
 Hash hmac(const Hash& key, ByteView message) {
-  Hash mac;
-  require(HMAC(EVP_sha256(), key.bytes.data(), sizeof key.bytes, message.data(), message.size(),
-               mac.bytes.data(), nullptr) != nullptr);
-  return mac;
+  return hmac_sha256(key.bytes, message);
 }
 
 // No key serves two purposes.

@@ -83,12 +83,12 @@ uint64_t FolderWriter::commit_objects() {
     fs_.rename(draft, path);
   }
   fs_.sync(std::vector(folders.rbegin(), folders.rend()));
-  for (const auto& [draft, object] : finished_) committed_.insert(object.id);
+  for (const auto& [draft, object] : finished_) committed_.push_back(object);
   finished_.clear();
   return added;
 }
 
-std::set<Hash> FolderWriter::committed() {
+std::vector<ObjectRef> FolderWriter::committed() {
   const std::lock_guard lock(mutex_);
   return committed_;
 }

@@ -20,7 +20,7 @@ class FolderWriter final : public RepositoryWriter {
   void drop_object(const ObjectRef& object) override;
   Path scratch_path() override;
   uint64_t commit_objects() override;
-  std::set<Hash> committed() override;
+  std::vector<ObjectRef> committed() override;
 
   // Replaces a file that is no object, atomically and durably.
   void save(const std::string& path, ByteView bytes);
@@ -39,7 +39,7 @@ class FolderWriter final : public RepositoryWriter {
   std::mutex mutex_;
   size_t draft_count_ = 0;
   std::vector<std::pair<Path, ObjectRef>> finished_;
-  std::set<Hash> committed_;
+  std::vector<ObjectRef> committed_;
 };
 
 }  // namespace shoal

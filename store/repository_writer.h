@@ -52,7 +52,7 @@ class RepositoryWriter {
   // Gives the finished objects their names, durably. Returns how many bytes the repository did not have.
   virtual uint64_t commit_objects() = 0;
   // All that commits took in so far.
-  virtual std::set<Hash> committed() = 0;
+  virtual std::vector<ObjectRef> committed() = 0;
 };
 
 }  // namespace shoal

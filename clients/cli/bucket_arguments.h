@@ -27,5 +27,6 @@ void declare_edit_options(Command& command, BucketArguments& to);
 
 // What REPO names. Throws `usage`.
 RepositoryAddress repository_address(const Arguments& arguments);
+RepositoryAddress repository_address(const std::string& location, const BucketArguments& arguments);
 
 }  // namespace shoal::cli

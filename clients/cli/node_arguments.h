@@ -44,6 +44,6 @@ void declare_title_options(Command& command, TitleArguments& to);
 // `shoal node status` and its kin. Their actions keep `typed` alive.
 void declare_node_admin_commands(CommandLine& line, const std::shared_ptr<NodeArguments>& typed);
 
-void declare_export_command(CommandLine& line);
+void declare_export_command(CommandLine& line, Arguments& to);
 
 }  // namespace shoal::cli

@@ -38,7 +38,7 @@ void declare_title_options(Command& command, TitleArguments& to) {
       .flag("--no-preload", to.no_preload, "Fetch nothing until a player asks for it");
 }
 
-void declare_node_commands(CommandLine& line, Arguments& /*arguments*/) {
+void declare_node_commands(CommandLine& line, Arguments& arguments) {
   const auto typed = std::make_shared<NodeArguments>();
   Command node = line.add(
       "node", "Run a LAN cache node, or act on one",
@@ -67,7 +67,7 @@ void declare_node_commands(CommandLine& line, Arguments& /*arguments*/) {
   declare_peer_options(node, typed->peers);
   node.reword("--peer-listen", "host:port for peers (default: the host of --listen, and a free port)");
   declare_node_admin_commands(line, typed);
-  declare_export_command(line);
+  declare_export_command(line, arguments);
 }
 
 }  // namespace shoal::cli

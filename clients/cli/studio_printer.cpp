@@ -143,15 +143,18 @@ std::string format_title(const Arguments& arguments, const std::string& title_fi
 std::string format_releases(const Arguments& arguments, std::span<const ChannelListing> listings) {
   Json channels = Json::array();
   std::string text;
-  for (const auto& [name, channel, history] : listings) {
+  for (const auto& [name, channel, history, dropped] : listings) {
     Json entries = Json::array();
     std::vector<std::string> lines;
     for (const Offer& offer : history) {
       const bool is_withdrawn = std::ranges::count(channel.withdrawn, offer.release) > 0;
-      entries.push_back(
-          {{"version", offer.version}, {"release", offer.release.hex()}, {"withdrawn", is_withdrawn}});
-      lines.push_back(fmt::format("{:<12} {:.12}{}", offer.version, offer.release.hex(),
-                                  is_withdrawn ? "  withdrawn" : ""));
+      const bool is_dropped = dropped.contains(offer.layout.id);
+      entries.push_back({{"version", offer.version},
+                         {"release", offer.release.hex()},
+                         {"withdrawn", is_withdrawn},
+                         {"dropped", is_dropped}});
+      lines.push_back(fmt::format("{:<12} {:.12}{}{}", offer.version, offer.release.hex(),
+                                  is_withdrawn ? "  withdrawn" : "", is_dropped ? "  dropped" : ""));
     }
     channels.emplace_back(to_json(name, channel))["history"] = std::move(entries);
     text += (text.empty() ? "" : "\n") + to_text(name, channel) + "Its history, the newest first:\n" +

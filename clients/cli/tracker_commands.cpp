@@ -60,7 +60,8 @@ class AllowList {
   // Throws if a repository cannot be read, so that a mistyped path shows at once.
   AllowList(Context& context, const std::vector<std::string>& repositories, tracker::Service& service)
       : context_(context), service_(service) {
-    for (const std::string& repository : repositories) read(feeds_.emplace_back(Feed{to_path(repository)}));
+    for (const std::string& repository : repositories)
+      read(feeds_.emplace_back(Feed{repository_address(repository, {})}));
     apply();
   }
 
@@ -77,7 +78,7 @@ class AllowList {
 
  private:
   struct Feed {
-    Path repository;
+    RepositoryAddress repository;
     std::vector<InfoHash> torrents;
     RecentVersions releases;
     bool is_failing = false;
@@ -95,7 +96,7 @@ class AllowList {
     } catch (const Error& error) {
       if (error.code() == ErrorCode::cancelled || std::exchange(feed.is_failing, true)) return;
       context_.log(LogLevel::warning, "keeping the last list of torrents from {}: {}",
-                   to_utf8(feed.repository), error.what());
+                   feed.repository.location, error.what());
     }
   }
 
@@ -137,7 +138,7 @@ void declare_tracker_commands(CommandLine& line, Arguments& arguments) {
            "--listen '[::]:6969'\n--listen 0.0.0.0:6969 --allow repo/",
            [own](Context& context, const Arguments& parsed) { return run_tracker(context, parsed, *own); })
       .required("--listen", arguments.listen, "host:port, for both HTTP and UDP; port 0 takes a free one")
-      .repeated("--allow", own->repositories, "Serve only this repository folder's title; may be repeated")
+      .repeated("--allow", own->repositories, "Serve only this repository's title; may be repeated")
       .repeated("--viewer", own->viewers,
                 "A public address that may read the fleet's figures, or 'anyone'; may be repeated")
       .number("--interval", own->interval, 1, tracker::kLongestInterval.count(),

@@ -15,18 +15,19 @@ uint64_t size_of(std::span<const ObjectRef> objects) {
   return size;
 }
 
-// It hashes what is there, because cheap disks rot and get pulled out.
-std::vector<ObjectRef> find_missing(Context& context, std::span<const ObjectRef> objects, const Path& root) {
+// It checks what is there, because cheap disks rot and get pulled out.
+std::vector<ObjectRef> find_missing(Context& context, std::span<const ObjectRef> objects, OwnRepository& in) {
+  const std::map<Hash, uint64_t> listed = list_objects(in.storage());
   context.progress.begin(Phase::checking, size_of(objects));
   std::vector<uint8_t> is_present(objects.size());
   const auto check = [&](size_t index, unsigned) {
     const ObjectRef& object = objects[index];
-    const Path path = root / object_path(object.id);
-    const FileInfo info = context.fs.info(path);
-    if (info.type == FileType::file && info.size == object.size)
-      catch_error(ErrorCode::disk, [&] { is_present[index] = hash_file(context.fs, path) == object.id; });
-    if (info.exists() && is_present[index] == 0)
-      context.log(LogLevel::warning, "{} is damaged, and is copied again", to_utf8(path));
+    if (listed.contains(object.id) && !in.ledger().condemned.contains(object.id)) {
+      is_present[index] = in.storage().holds(object);
+      if (is_present[index] == 0)
+        context.log(LogLevel::warning, "{}/{} is damaged, and is copied again", in.name(),
+                    object_path(object.id));
+    }
     context.progress.done += object.size;
   };
   parallel_for(context, objects.size(), check, kMostWorkers);
@@ -40,12 +41,13 @@ std::vector<ObjectRef> find_missing(Context& context, std::span<const ObjectRef>
 }  // namespace
 
 CopiedBytes copy_objects(Context& context, Source& source, std::span<const ObjectRef> objects,
-                         FolderWriter& writer) {
-  const std::vector<ObjectRef> missing = find_missing(context, objects, writer.root());
+                         OwnRepository& to) {
+  RepositoryWriter& writer = to.writer();
+  const std::vector<ObjectRef> missing = find_missing(context, objects, to);
   const uint64_t needed = size_of(missing);
-  if (const uint64_t free = context.fs.free_space(writer.root()); free < needed) {
-    fail(ErrorCode::disk, "{} has {} free and needs {}; make room, or choose fewer channels",
-         to_utf8(writer.root()), format_size(free), format_size(needed));
+  if (const uint64_t free = to.storage().free_space(); free < needed) {
+    fail(ErrorCode::disk, "{} has {} free and needs {}; make room, or choose fewer channels", to.name(),
+         format_size(free), format_size(needed));
   }
 
   context.progress.begin(Phase::copying, needed);

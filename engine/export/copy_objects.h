@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/sources/source.h"
-#include "store/folder_writer.h"
+#include "engine/publish/own_repository.h"
 
 namespace shoal {
 
@@ -10,10 +9,10 @@ struct CopiedBytes {
   uint64_t present = 0;
 };
 
-// Copies the objects that the writer's folder lacks or holds damaged, and makes them durable. They must all
-// differ. Throws as `source` does, or `disk`, before it writes anything, if they cannot fit. A failure keeps
-// all but the last few hundred megabytes.
+// Copies the objects that a repository under edit lacks, holds damaged or has condemned, and makes them
+// durable. They must all differ. Throws as `source` does, or `disk`, before it writes anything, if they
+// cannot fit. A failure keeps all but the last few hundred megabytes.
 CopiedBytes copy_objects(Context& context, Source& source, std::span<const ObjectRef> objects,
-                         FolderWriter& writer);
+                         OwnRepository& to);
 
 }  // namespace shoal

@@ -4,118 +4,145 @@
 #include "engine/publish/own_repository.h"
 #include "engine/repository/objects.h"
 #include "engine/repository/release_objects.h"
-#include "protocol/limits.h"
+#include "engine/sources/refusal.h"
 
 namespace shoal {
 namespace {
 
 struct ChosenChannel {
   std::string name;
-  Bytes file;
   Channel channel;
+  History history;
   std::vector<Offer> offers;  // the chosen ones
 };
 
-Bytes read_document(FileSystem& fs, const Path& path) {
-  auto file = read_file(fs, path, limits::kSignedDocumentSize);
-  if (!file) fail(ErrorCode::damaged, "{} is gone; check that its disk is attached", to_utf8(path));
-  return std::move(*file);
-}
-
-OwnRepository open_destination(Context& context, const Path& root) {
-  try {
-    return {context, root};
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::damaged && error.code() != ErrorCode::untrusted) throw;
-    fail(ErrorCode::damaged, "{}, or delete it and export again", error.what());
-  }
-}
-
 class Export {
  public:
-  Export(Context& context, const Path& from, const Path& to)
-      : context_(context), from_(from), to_(to), origin_(context, from), keys_(origin_.require_keys()) {}
+  Export(Context& context, const ExportRequest& request)
+      : context_(context),
+        request_(request),
+        origin_(context, open_storage_to_read(context, request.from)),
+        keys_(origin_.require_keys()) {
+    if (request.trust) check_trust(*request.trust);
+    choose();
+    list_chosen_objects();
+  }
 
-  ExportReport run(const ExportRequest& request) {
-    choose(request);
-    const std::vector<ObjectRef> objects = list_objects();
-    const auto writer = FolderWriter::try_open(context_.fs, to_);
-    if (!writer) fail(ErrorCode::busy, "another command is writing to {}; wait for it to end", to_utf8(to_));
-    OwnRepository destination = open_destination(context_, to_);
+  const std::string& origin_name() const { return origin_.name(); }
+
+  ExportReport copy_to(OwnRepository& destination) {
+    if (destination.keys()) check_same_title(destination);
+    const CopiedBytes bytes = copy_objects(context_, origin_.source(), objects_, destination);
     const uint32_t key_sets_there = destination.keys() ? destination.keys()->number : 0;
-    if (destination.keys()) check_same_title(*destination.keys());
-
-    const CopiedBytes bytes = copy_objects(context_, origin_.source(), objects, *writer);
-    context_.check_cancelled();
     for (uint32_t number = key_sets_there + 1; number <= keys_.number; ++number)
-      writer->save(key_set_path(number), read_document(context_.fs, from_ / key_set_path(number)));
+      destination.save_key_set(*origin_.file(key_set_path(number)));
+    record_absences(destination);
 
     ExportReport report{.title = keys_.title, .bytes_copied = bytes.copied, .bytes_present = bytes.present};
     for (const ChosenChannel& chosen : chosen_) {
-      if (should_replace(chosen, destination)) writer->save(channel_path(chosen.name), chosen.file);
-      for (const Offer& offer : chosen.offers) report.releases.push_back({chosen.name, offer.version});
+      const std::string path = channel_path(chosen.name);
+      if (should_replace(chosen, destination)) destination.save_file(path, *origin_.file(path));
+      destination.purge(path);
+      std::set<std::string> told;
+      for (const Offer& offer : chosen.offers) {
+        if (told.insert(offer.version).second) report.releases.push_back({chosen.name, offer.version});
+      }
     }
     return report;
   }
 
  private:
-  void choose(const ExportRequest& request) {
-    for (const std::string& name : request.channels) {
-      if (origin_.channel(name) == nullptr)
-        fail(ErrorCode::no_release, "{} has no channel '{}'; name another", to_utf8(from_), name);
-    }
-    const std::set<std::string> versions(request.versions.begin(), request.versions.end());
-    std::set<std::string> not_found = versions;
-    for (const auto& [name, unused] : origin_.channels()) {
-      if (!request.channels.empty() && std::ranges::count(request.channels, name) == 0) continue;
-      // Read again, so that the file and its meaning match even if a publisher is at work.
-      ChosenChannel chosen{name, read_document(context_.fs, from_ / channel_path(name))};
-      chosen.channel = open_channel(chosen.file, name, keys_);
-      if (versions.empty()) chosen.offers = chosen.channel.offers;
+  void check_trust(const KeySet& trust) const {
+    std::vector<Bytes> files;
+    for (uint32_t number = 1; number <= keys_.number; ++number)
+      files.push_back(*origin_.file(key_set_path(number)));
+    if (refusal_from([&] { verified_keys(trust, files); }))
+      fail(ErrorCode::untrusted, "the trusted keys did not sign {}; check the source and --trust",
+           origin_.name());
+  }
+
+  void choose() {
+    std::set<std::string> not_found(request_.versions.begin(), request_.versions.end());
+    const std::set<std::string> versions = not_found;
+    for (const std::string& name : origin_.choose_channels(request_.from.channels)) {
+      const Channel* channel = origin_.channel(name);
+      if (channel == nullptr) continue;
+      // The whole history, since that is where a client finds an older version.
+      ChosenChannel chosen{name, *channel, read_history(origin_.source(), *channel)};
+      if (const auto& lost = chosen.history.lost_page) {
+        context_.log(LogLevel::warning,
+                     "{}/{} is missing or damaged, so the older releases of channel {} stay behind",
+                     origin_.name(), object_path(lost->id), name);
+      }
+      if (versions.empty()) chosen.offers = channel->offers;
+      for (const Offer& offer : std::span(chosen.history.offers).subspan(chosen.offers.size())) {
+        if (request_.whole_history && !origin_.ledger().has_dropped(offer)) chosen.offers.push_back(offer);
+      }
       for (const std::string& version : versions) {
-        const std::optional<Offer> offer = find_version(origin_.source(), chosen.channel, version);
-        if (!offer) continue;
+        const auto offer = std::ranges::find(chosen.history.offers, version, &Offer::version);
+        if (offer == chosen.history.offers.end()) continue;
+        origin_.ledger().require_kept(*offer);
         chosen.offers.push_back(*offer);
         not_found.erase(version);
       }
       if (!chosen.offers.empty()) chosen_.push_back(std::move(chosen));
     }
     if (!not_found.empty()) {
-      fail(ErrorCode::no_release, "{} has no version {}{}; name another", to_utf8(from_), *not_found.begin(),
-           request.channels.empty() ? "" : " in those channels");
+      fail(ErrorCode::no_release, "{} has no version {}{}; name another", origin_.name(), *not_found.begin(),
+           request_.from.channels.empty() ? "" : " in those channels");
     }
-    if (chosen_.empty()) fail(ErrorCode::no_release, "{} has no release; publish one first", to_utf8(from_));
+    if (chosen_.empty()) {
+      fail(ErrorCode::no_release, "{} has no release; publish one first, or for a URL name its channels",
+           origin_.name());
+    }
   }
 
-  std::vector<ObjectRef> list_objects() {
-    std::map<Hash, ObjectRef> objects;
+  void list_chosen_objects() {
+    std::set<Hash> listed;
+    const auto add = [&](std::span<const ObjectRef> objects) {
+      for (const ObjectRef& object : objects) {
+        if (listed.insert(object.id).second) objects_.push_back(object);
+      }
+    };
     for (const ChosenChannel& chosen : chosen_) {
-      // The whole history, since that is where a client finds an older version.
-      std::optional<ObjectRef> page = chosen.channel.history;
-      while (page && objects.emplace(page->id, *page).second)
-        page = decode_history(fetch_object(origin_.source(), *page)).older;
+      add(chosen.history.pages);
       for (const Offer& offer : chosen.offers) {
-        for (const ObjectRef& object : list_release_objects(context_, origin_.source(), offer).all())
-          objects.emplace(object.id, object);
+        if (layouts_.insert(offer.layout.id).second)
+          add(list_release_objects(context_, origin_.source(), offer).all());
       }
     }
-    std::vector<ObjectRef> list;
-    list.reserve(objects.size());
-    for (const auto& [id, object] : objects) list.push_back(object);
-    return list;
   }
 
-  void check_same_title(const KeySet& there) const {
+  void check_same_title(const OwnRepository& destination) const {
+    const KeySet& there = destination.require_keys();
     const std::string newest_shared = key_set_path(std::min(there.number, keys_.number));
-    if (read_document(context_.fs, from_ / newest_shared) !=
-        read_document(context_.fs, to_ / newest_shared)) {
+    if (*origin_.file(newest_shared) != *destination.file(newest_shared)) {
       fail(ErrorCode::usage, "{} holds the title '{}' under other keys; give each title a folder of its own",
-           to_utf8(to_), there.title);
+           destination.name(), there.title);
     }
     if (there.number > keys_.number) {
-      fail(ErrorCode::usage, "{} has newer keys than {}; export from an up-to-date repository", to_utf8(to_),
-           to_utf8(from_));
+      fail(ErrorCode::usage, "{} has newer keys than {}; copy from an up-to-date repository",
+           destination.name(), origin_.name());
     }
+  }
+
+  // So that the copy counts as whole, though its histories name releases that stayed behind.
+  void record_absences(OwnRepository& destination) const {
+    std::set<Hash> absent;
+    for (const ChosenChannel& chosen : chosen_) {
+      for (const Offer& offer : chosen.history.offers) absent.insert(offer.layout.id);
+    }
+    for (const auto& [name, channel] : destination.channels()) {
+      for (const Offer& offer : read_history(destination.source(), channel).offers)
+        absent.erase(offer.layout.id);
+    }
+    const auto amend = [absent, copied = layouts_](Ledger& ledger) {
+      ledger.dropped.insert(absent.begin(), absent.end());
+      for (const Hash& layout : copied) ledger.dropped.erase(layout);
+    };
+    Ledger amended = destination.ledger();
+    amend(amended);
+    if (amended != destination.ledger()) destination.amend_ledger(amend);
   }
 
   // Warns where the destination's channel then differs from what was asked for.
@@ -124,7 +151,7 @@ class Export {
     if (there != nullptr && !chosen.channel.position.is_after(there->position)) {
       if (*there != chosen.channel) {
         context_.log(LogLevel::warning, "{} has a later channel {}, with version {}, which stays",
-                     to_utf8(to_), chosen.name, there->offers.front().version);
+                     destination.name(), chosen.name, there->offers.front().version);
       }
       return false;
     }
@@ -146,29 +173,33 @@ class Export {
   }
 
   Context& context_;
-  const Path from_;
-  const Path to_;
+  const ExportRequest& request_;
   OwnRepository origin_;
   const KeySet keys_;
   std::vector<ChosenChannel> chosen_;
+  std::set<Hash> layouts_;  // of the chosen offers
+  std::vector<ObjectRef> objects_;
 };
 
 }  // namespace
 
 ExportReport export_releases(Context& context, const ExportRequest& request) {
-  for (const Path& path : {request.repository, request.destination}) {
-    if (to_utf8(path).find("://") != std::string::npos)
-      fail(ErrorCode::usage, "an export goes from a repository folder to a folder; a URL will not do");
-  }
-  const Path from = context.fs.resolve(request.repository);
-  const Path to = context.fs.resolve(request.destination);
-  if (from == to) fail(ErrorCode::usage, "{} is the repository itself; name another folder", to_utf8(to));
+  const RepositoryAddress& from = request.from.address;
+  const RepositoryAddress& to = request.destination;
   try {
-    return Export(context, from, to).run(request);
-  } catch (const Error& error) {
+    const std::string to_name = open_storage(context, to)->name();
+    Export job(context, request);
+    if (to_name == job.origin_name() && to.bucket.endpoint == from.bucket.endpoint)
+      fail(ErrorCode::usage, "{} is the repository itself; name another place", to_name);
+    ExportReport report;
+    // A channel there that cannot be opened is replaced: a rotation that was copied in part leaves such.
+    edit_repository(context, to, [&](OwnRepository& destination) { report = job.copy_to(destination); },
+                    {.may_create = true, .skips_refused_channels = true});
+    return report;
+  } catch (const SourceFailure& failure) {
     // A folder has no outages: what it cannot supply is missing or wrong.
-    if (error.code() != ErrorCode::unavailable) throw;
-    fail(ErrorCode::damaged, "{}", error.what());
+    if (is_url(from.location)) throw;
+    fail(ErrorCode::damaged, "{}", failure.what());
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "engine/storage/serving.h"
+
 namespace shoal::caching {
 namespace {
 
@@ -47,9 +49,8 @@ httpd::Response from_node(httpd::Response response) {
 
 httpd::Response as_repository_file(httpd::Response response, bool is_object, CountBytes count) {
   if (response.status >= 400) return response;
-  response.headers.push_back({"Content-Type", "application/octet-stream"});
-  response.headers.push_back(
-      {"Cache-Control", is_object ? "public, max-age=31536000, immutable" : "no-cache"});
+  response.headers.push_back({"Content-Type", kRepositoryFileType});
+  response.headers.push_back({"Cache-Control", cache_control_for(is_object)});
   response.on_sent = std::move(count);
   return response;
 }

@@ -2,8 +2,10 @@
 
 #include "engine/origin/folder_seeder.h"
 #include "engine/runtime/parallel.h"
+#include "engine/storage/serving.h"
 #include "httpd/server.h"
 #include "protocol/hash.h"
+#include "protocol/ledger.h"
 #include "protocol/limits.h"
 #include "protocol/names.h"
 #include "store/files.h"
@@ -23,6 +25,7 @@ bool is_repository_file(std::string_view path) {
     if (found) path.remove_prefix(prefix.size());
     return found;
   };
+  if (path.starts_with('/') && path.substr(1) == kLedgerPath) return true;
   constexpr std::string_view kExtension = ".bin";
   if (!path.ends_with(kExtension)) return false;
   path.remove_suffix(kExtension.size());
@@ -44,10 +47,8 @@ httpd::Response respond(FileSystem& fs, const Path& repository, const httpd::Req
   const std::shared_ptr<File> file = open_for_reading(fs, path);
   httpd::Response response = httpd::file_response(request, file->info().size, file);
   if (response.status < 400) {
-    const bool is_object = request.path.starts_with("/objects/");
-    response.headers.push_back({"Content-Type", "application/octet-stream"});
-    response.headers.push_back(
-        {"Cache-Control", is_object ? "public, max-age=31536000, immutable" : "no-cache"});
+    response.headers.push_back({"Content-Type", kRepositoryFileType});
+    response.headers.push_back({"Cache-Control", cache_control_for(request.path.starts_with("/objects/"))});
   }
   return response;
 }

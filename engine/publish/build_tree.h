@@ -3,6 +3,7 @@
 
 #include "engine/local/scanner.h"
 #include "engine/publish/config.h"
+#include "store/files.h"
 
 namespace shoal {
 
@@ -16,5 +17,11 @@ struct BuildTree {
 // published. `repository` must not be in the listing; `config_file`, which may be empty, is left out of it.
 BuildTree list_build(Context& context, const Path& folder, const PublishConfig& config,
                      const Path& repository, const Path& config_file);
+
+// For a file whose bytes differ on a second reading.
+[[noreturn]] inline void refuse_changed_file(const ScanFile& file) {
+  fail(ErrorCode::usage, "{} changed while it was being read; publish once the build is finished",
+       to_utf8(file.path));
+}
 
 }  // namespace shoal

@@ -33,7 +33,7 @@ std::vector<Location> Catalogue::locate(std::span<const Chunk> wanted) const {
 
 size_t Catalogue::forget_damaged_packs(Context& context, Storage& storage, const Manifest& manifest) {
   const auto stored_pack = [&](Location location) {
-    return location.block < stored_blocks_.size() ? &blocks[location.block].stored.object : nullptr;
+    return is_stored(location.block) ? &blocks[location.block].stored.object : nullptr;
   };
   std::vector<ObjectRef> packs;
   uint64_t total = 0;

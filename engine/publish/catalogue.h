@@ -19,6 +19,9 @@ class Catalogue {
   // Throws as Source does, and may then have added some of the release.
   void add(StoredRelease& stored);
 
+  // Whether an earlier release has the block, as opposed to a packer having made it.
+  bool is_stored(uint32_t block) const { return block < stored_blocks_.size(); }
+
   // Of chunks that are all in the catalogue.
   std::vector<Location> locate(std::span<const Chunk> wanted) const;
 

@@ -10,19 +10,15 @@
 
 namespace shoal {
 
-namespace {
-
-// Each lost race is another editor's success, so this many editors at once all get their turn.
-constexpr int kMostAttempts = 50;
-
-}  // namespace
-
 OwnRepository::OwnRepository(Context& context, const RepositoryAddress& address, EditOptions options)
     : OwnRepository(context, open_storage(context, address), options) {}
 
 OwnRepository::OwnRepository(Context& context, std::shared_ptr<Storage> storage, EditOptions options)
     : context_(context), storage_(std::move(storage)) {
-  // Channels first: a key set is stored before any channel that names it.
+  // The ledger first, so that its epoch gives away any collection from here on.
+  std::optional<StoredFile> ledger_file;
+  ledger_ = read_ledger(ledger_file);
+  // Channels next: a key set is stored before any channel that names it.
   for (const std::string& channel_name : list_channel_names()) {
     if (open_file(channel_path(channel_name), [](ByteView) {})) channel_names_.insert(channel_name);
   }
@@ -85,6 +81,14 @@ std::set<std::string> OwnRepository::list_channel_names() {
   return names;
 }
 
+std::set<std::string> OwnRepository::choose_channels(std::span<const std::string> wanted) const {
+  for (const std::string& channel_name : wanted) {
+    if (!channel_names_.contains(channel_name))
+      fail(ErrorCode::no_release, "{} has no channel '{}'; name another", name(), channel_name);
+  }
+  return wanted.empty() ? channel_names_ : std::set(wanted.begin(), wanted.end());
+}
+
 const Bytes* OwnRepository::file(const std::string& path) const {
   const auto found = files_.find(path);
   return found == files_.end() ? nullptr : &found->second.bytes;
@@ -111,12 +115,13 @@ Offer OwnRepository::require_version(const std::string& version, const std::stri
       fail(ErrorCode::usage,
            "channels hold different releases as version {}; name the channel to take it from", version);
     }
-    if (!found) found = offer;
+    if (offer && (!found || ledger_.has_dropped(*found))) found = offer;
   }
   if (!found) {
     fail(ErrorCode::no_release, "{} has no version {}{}; publish it first", name(), version,
          channel_name.empty() ? "" : " in channel " + channel_name);
   }
+  ledger_.require_kept(*found);
   return *found;
 }
 
@@ -150,6 +155,9 @@ uint64_t OwnRepository::change(const std::string& name, const ChannelChange& cha
     numbered.offer->first_sequence =
         next_position(before == nullptr ? ChannelPosition() : before->position, key_set).sequence;
   auto [next, history] = revise_channel(source(), name, before, numbered);
+  for (const Offer& offer : next.offers) {
+    if (before == nullptr || std::ranges::count(before->offers, offer) == 0) ledger_.require_kept(offer);
+  }
   next.history = writer().add_object(encode_history(history));
   const uint64_t added = writer().commit_objects();
   if (before == nullptr || next != *before || needs_edition(next, key_set, storage_->now()))
@@ -169,66 +177,6 @@ void OwnRepository::save_file(const std::string& path, Bytes bytes) {
   std::erase_if(saved_, [&](const auto& earlier) { return earlier.first == path; });
   saved_.emplace_back(path, std::move(bytes));
   to_purge_.insert(path);
-}
-
-bool OwnRepository::is_unchanged(const std::string& path) {
-  const auto now = storage_->read(path, limits::kSignedDocumentSize);
-  const Bytes* before = file(path);
-  return now ? before != nullptr && *before == now->bytes : before == nullptr;
-}
-
-bool OwnRepository::is_current() {
-  std::set<std::string> paths{next_key_set_};
-  for (const auto& [path, bytes] : saved_) {
-    paths.insert(path);
-    if (path != next_key_set_) continue;
-    for (const std::string& channel_name : list_channel_names()) paths.insert(channel_path(channel_name));
-  }
-  return std::ranges::all_of(paths, [&](const std::string& path) { return is_unchanged(path); });
-}
-
-bool OwnRepository::commit() {
-  if (saved_.empty()) return true;
-  writer().commit_objects();
-  context_.check_cancelled();
-  bool is_stored = false;
-  storage_->exclusively([&] {
-    is_stored = is_current() && std::ranges::all_of(saved_, [&](const auto& saved) {
-                  const auto before = files_.find(saved.first);
-                  return storage_->replace(saved.first, saved.second,
-                                           before == files_.end() ? nullptr : &before->second);
-                });
-  });
-  if (!is_stored) return false;
-  for (const auto& [channel_name, channel] : channels_) {
-    if (std::ranges::count(saved_, channel_path(channel_name), &std::pair<std::string, Bytes>::first) == 0)
-      continue;
-    const Offer& offer = channel.offers.front();
-    context_.log(LogLevel::step, "channel written name={} sequence={} version={} release={}", channel_name,
-                 channel.position.sequence, offer.version, offer.release.hex());
-  }
-  return true;
-}
-
-void edit_repository(Context& context, const RepositoryAddress& address,
-                     const std::function<void(OwnRepository&)>& edit, EditOptions options) {
-  std::shared_ptr<Storage> storage = open_storage(context, address);
-  if (!options.may_create && !storage->read(key_set_path(1), limits::kSignedDocumentSize))
-    OwnRepository(context, storage, options).require_keys();
-  storage->begin_editing();
-  std::vector<std::string> to_purge;
-  for (int attempt = 1;; ++attempt) {
-    OwnRepository repository(context, storage, options);
-    edit(repository);
-    to_purge.assign(repository.to_purge_.begin(), repository.to_purge_.end());
-    if (repository.commit()) break;
-    if (attempt == kMostAttempts)
-      fail(ErrorCode::busy, "others keep changing {}; try again when they are done", storage->name());
-    context.log(LogLevel::warning, "another command changed {} first, so this one starts again",
-                storage->name());
-  }
-  storage.reset();
-  if (address.purge && !to_purge.empty()) address.purge(to_purge);
 }
 
 }  // namespace shoal

@@ -3,7 +3,10 @@
 #include <condition_variable>
 #include <utility>
 
+#include "engine/local/shelf.h"
 #include "engine/publish/object_filler.h"
+#include "engine/publish/repack_plan.h"
+#include "engine/runtime/parallel.h"
 #include "protocol/seal_text.h"
 
 namespace shoal {
@@ -104,6 +107,30 @@ class BlockMaker {
     }
     own.full.clear();
     packs_.wait_for_room();
+  }
+
+  // In place of add(), for blocks that are planned beforehand: first each is announced, and then each is
+  // stored, in about that order.
+  void announce(std::span<const Chunk> chunks, std::span<const uint32_t> members) {
+    Location next{static_cast<uint32_t>(catalogue_.blocks.size()), 0};
+    for (const uint32_t member : members) {
+      catalogue_.chunks[chunks[member].id] = next;
+      next.offset += chunks[member].size;
+    }
+    catalogue_.blocks.push_back({.plain_size = next.offset});
+  }
+
+  void store_announced(size_t number, const std::function<void(MutableBytes)>& fill, unsigned worker) {
+    try {
+      Bytes plain(catalogue_.blocks[first_block_ + number].plain_size);
+      fill(plain);
+      workers_[worker].spare.clear();
+      workers_[worker].full.emplace_back(number, std::move(plain));
+    } catch (...) {
+      packs_.abandon();
+      throw;
+    }
+    store_full_blocks(worker);
   }
 
   void finish() {
@@ -229,6 +256,35 @@ Manifest pack_build(Context& context, const BuildTree& tree, const PublicKey& ke
   if (blocks) blocks->finish();
   sort_chunks(manifest, order.entries);
   return manifest;
+}
+
+void repack_build(Context& context, const BuildTree& tree, const Manifest& manifest, Effort effort,
+                  RepositoryWriter& writer, Catalogue& catalogue, const KeyRing& keys) {
+  const ScanOrder order(tree);
+  const std::vector<std::vector<uint32_t>> plan =
+      plan_repack(manifest, order.entries, catalogue, keys.own().has_value());
+  if (plan.empty()) return;
+  PlacedShelf shelf(context.fs, manifest.chunks);
+  for (size_t i = 0; i < order.entries.size(); ++i)
+    shelf.add_entry(manifest.entries[order.entries[i]], order.files[i].path);
+
+  BlockMaker blocks(context.threads, effort, writer, catalogue, keys);
+  uint64_t total = 0;
+  for (const std::vector<uint32_t>& members : plan) {
+    blocks.announce(manifest.chunks, members);
+    total += catalogue.blocks.back().plain_size;
+  }
+  context.progress.begin(Phase::packing, total);
+  parallel_for(context, plan.size(), [&](size_t number, unsigned worker) {
+    const auto fill = [&](MutableBytes plain) {
+      if (const auto wrong = read_piece(shelf, plan[number], plain))
+        refuse_changed_file(order.files[shelf.file_of(*wrong)]);
+      context.progress.done += plain.size();
+    };
+    blocks.store_announced(number, fill, worker);
+  });
+  blocks.finish();
+  context.log(LogLevel::step, "repacked blocks={} bytes={}", plan.size(), total);
 }
 
 }  // namespace shoal

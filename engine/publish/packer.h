@@ -13,4 +13,9 @@ namespace shoal {
 Manifest pack_build(Context& context, const BuildTree& tree, const PublicKey& key, Effort effort,
                     RepositoryWriter* writer, Catalogue& catalogue, const KeyRing& keys = {});
 
+// Stores those chunks of the packed build again that plan_repack() picks, in packs of their own, and moves
+// them in the catalogue. Throws as pack_build() does.
+void repack_build(Context& context, const BuildTree& tree, const Manifest& manifest, Effort effort,
+                  RepositoryWriter& writer, Catalogue& catalogue, const KeyRing& keys);
+
 }  // namespace shoal

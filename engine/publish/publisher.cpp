@@ -75,6 +75,7 @@ class Publication {
     Manifest manifest = pack();
     while (!existing && catalogue.forget_damaged_packs(context_, repository_.storage(), manifest) > 0)
       manifest = pack();
+    if (!existing) repack_build(context_, tree, manifest, request_.effort, writer_, catalogue, sealing.keys);
     const Release release = sign_release(std::move(manifest),
                                          {.version = request_.version,
                                           .meta = build.meta,
@@ -86,6 +87,7 @@ class Publication {
       fail(ErrorCode::usage, "the build's list of paths is too long; pack some into archives");
     if (existing) {
       check_same(*existing, release.id);
+      repository_.purge(channel_path(request_.channel));
       return report_on(*existing, check_whole(*existing));
     }
     Layout layout = write_metadata(writer_, release, catalogue, request_.effort, sealing.keys);
@@ -168,6 +170,7 @@ class Publication {
   }
 
   Manifest check_whole(const Offer& offer) {
+    repository_.ledger().require_kept(offer);
     StoredRelease stored(context_, repository_.source(), offer);
     Catalogue catalogue;
     catalogue.add(stored);
@@ -190,6 +193,7 @@ class Publication {
   Catalogue load_catalogue(const KeyRing& keys) {
     std::vector<Offer> offers;
     const auto add = [&](const Offer& offer) {
+      if (repository_.ledger().has_dropped(offer)) return true;
       if (keys.opens(offer) && std::ranges::count(offers, offer.release, &Offer::release) == 0)
         offers.push_back(readable_with(keys, offer));
       return offers.size() <= kOlderReleasesSearched;
@@ -231,9 +235,12 @@ class Publication {
   std::optional<Offer> patch_base(const RemoteRelease& to) {
     if (head() == nullptr) return std::nullopt;
     const std::string& replaced = request_.rollout.replaces;
-    for (const Offer& base : replaced.empty()
-                                 ? channel()->offers
-                                 : std::vector{repository_.require_version(replaced, request_.channel)}) {
+    std::vector<Offer> bases = replaced.empty() ? channel()->offers : std::vector<Offer>();
+    if (const auto faulty =
+            replaced.empty() ? std::nullopt : find_version(repository_.source(), *channel(), replaced))
+      bases.push_back(*faulty);
+    for (const Offer& base : bases) {
+      if (repository_.ledger().has_dropped(base)) continue;
       const bool is_itself = base.is_locked() && base.release == to.offer().release;
       if (!is_itself && may_patch_from(base, to.keys())) return readable_with(to.keys(), base);
     }
@@ -325,7 +332,8 @@ std::vector<ChannelListing> list_channels(Context& context, const RepositoryAddr
   own.require_keys();
   std::vector<ChannelListing> listings;
   for (const auto& [name, channel] : own.channels()) {
-    std::vector<Offer>& history = listings.emplace_back(ChannelListing{name, channel}).history;
+    std::vector<Offer>& history =
+        listings.emplace_back(ChannelListing{name, channel, {}, own.ledger().dropped}).history;
     walk_history(own.source(), channel, [&](const Offer& offer) {
       history.push_back(offer);
       return true;

@@ -65,6 +65,7 @@ struct ChannelListing {
   std::string name;
   Channel channel;
   std::vector<Offer> history;  // the newest first
+  std::set<Hash> dropped;      // the layouts of those that the repository does not keep
 };
 
 // Changes nothing.

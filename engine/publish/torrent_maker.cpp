@@ -1,6 +1,7 @@
 #include "engine/publish/torrent_maker.h"
 
 #include "engine/local/shelf.h"
+#include "engine/publish/build_tree.h"
 #include "engine/repository/objects.h"
 #include "engine/runtime/parallel.h"
 #include "protocol/limits.h"
@@ -100,10 +101,8 @@ std::optional<TorrentRef> write_release_torrent(Context& context, RepositoryWrit
       return;
     }
     buffers[worker].resize(torrent.size_of(piece));
-    if (const auto wrong = read_piece(shelf, torrent.chunks_of(piece), buffers[worker])) {
-      fail(ErrorCode::usage, "{} changed while it was being read; publish once the build is finished",
-           to_utf8(build[shelf.file_of(*wrong)].path));
-    }
+    if (const auto wrong = read_piece(shelf, torrent.chunks_of(piece), buffers[worker]))
+      refuse_changed_file(build[shelf.file_of(*wrong)]);
     toggle_piece(torrent, manifest.chunks, piece, buffers[worker]);
     torrent.piece_hashes[piece] = sha1(buffers[worker]);
   });

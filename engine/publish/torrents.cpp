@@ -15,6 +15,7 @@ std::vector<InfoHash> list_info_hashes(Context& context, const RepositoryAddress
     if (channel.peers_off) continue;
     size_t visited = 0;
     walk_history(own.source(), channel, [&](const Offer& offer) {
+      if (own.ledger().has_dropped(offer)) return ++visited < limits::kOffers;
       const Layout layout = decode_layout(fetch_object(own.source(), offer.layout));
       if (layout.torrent) hashes.insert(layout.torrent->info_hash);
       if (layout.pack_torrent) hashes.insert(layout.pack_torrent->info_hash);

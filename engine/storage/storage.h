@@ -5,6 +5,7 @@
 
 #include "engine/sources/source.h"
 #include "engine/storage/address.h"
+#include "protocol/ledger.h"
 #include "store/repository_writer.h"
 
 namespace shoal {
@@ -35,6 +36,8 @@ class Storage {
 
   // Comes once, before any of the calls below. A folder is made, and waits until it has no other editor.
   virtual void begin_editing() = 0;
+  // Comes before each run of an edit. The writer stores a condemned object again, even if it is still there.
+  virtual void begin_attempt(const Ledger& /*ledger*/) {}
   virtual RepositoryWriter& writer() = 0;
   virtual uint64_t free_space() = 0;
   // Seconds since 1970, by the clock that all editors share.
@@ -47,6 +50,9 @@ class Storage {
   virtual bool replace(const std::string& path, ByteView bytes, const StoredFile* before) = 0;
   virtual void remove(std::span<const std::string> paths) = 0;
 };
+
+// The ids and sizes of its objects. Files with other names are left out.
+std::map<Hash, uint64_t> list_objects(Storage& storage);
 
 // Touches nothing yet. `context` must outlive the result. Throws `usage` for an address that is neither.
 std::unique_ptr<Storage> open_storage(Context& context, const RepositoryAddress& address);

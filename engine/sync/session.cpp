@@ -1,8 +1,10 @@
 #include "engine/sync/session.h"
 
+#include "engine/repository/dropped.h"
 #include "engine/repository/objects.h"
 #include "engine/seal/device_keys.h"
 #include "engine/seal/preloaded.h"
+#include "engine/sources/refusal.h"
 #include "engine/sync/channel_check.h"
 #include "engine/sync/install_source.h"
 #include "engine/sync/preloading.h"
@@ -235,7 +237,13 @@ SyncReport Session::sync_to(std::optional<Offer> target) {
     locked_ = goal_.target;
     report.awaits_key = true;
   } else {
-    report = is_first ? sync_required_first() : sync_preloaded(context_, install_, *source_, goal_, options_);
+    try {
+      report =
+          is_first ? sync_required_first() : sync_preloaded(context_, install_, *source_, goal_, options_);
+    } catch (const SourceFailure&) {
+      if (is_checked_ && goal_.target) explain_if_dropped(*source_, next.last_channel(), *goal_.target);
+      throw;
+    }
   }
   if (!options_.dry_run) sweep_preloads(context_, install_, locked_);
   if (locked_) preload(context_, install_, *source_, goal_, *locked_, options_, report);

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from tests.bench.aging import aging
 from tests.bench.archive import big_archive
 from tests.bench.behind import three_behind
+from tests.bench.buckets import bucket_publish
 from tests.bench.cap import bandwidth_cap
 from tests.bench.compilers import other_compilers
 from tests.bench.containers import packed_pair, real_bundles
@@ -48,6 +50,8 @@ class OwnCase:
 PAIR_CASES = (
     PairCase("story", "exactness, downloads, memory, disk, idle update and offline rollback", story),
     PairCase("publish", "a first fast publish beside casync", publish_time, PAIRS_WITH_CASYNC_TARGETS),
+    PairCase("bucket", "a publish to SeaweedFS beside a local one and an upload", bucket_publish, ("stk",)),
+    PairCase("aging", "a fresh install after 100 releases of scattered change", aging, ("scripts", "exe")),
     PairCase("install", "an install beside casync", install_time, PAIRS_WITH_CASYNC_TARGETS),
     PairCase("latency", "an install with a delay on each request", latency),
     PairCase("patch", "CPU and memory to make the patch, beside hdiffz if it is on PATH", patch_making),

@@ -107,10 +107,12 @@ def test_sealing_costs_next_to_no_bytes(launch, studio):
         arguments = [studio.build, studio.home / "plain", "--key", studio.key, "--version", version]
         return sealed, studio.shoal.run("publish", *arguments, "--effort", "fast").json
 
-    publish_both("1")
+    sealed, plain = publish_both("1")
+    assert sealed["bytes_added"] < plain["bytes_added"] + 4 * KIB
     sprinkle(studio.build / "data/music.pak", 1)
     sealed, plain = publish_both("2")
-    assert sealed["bytes_added"] < plain["bytes_added"] + 4 * KIB < 2 * MIB
+    # A sealed block cannot be fetched in part, so it is repacked sooner than a raw one.
+    assert sealed["bytes_added"] < plain["bytes_added"] + MIB / 2 < 2 * MIB
     assert sealed["update"]["bytes"] < plain["update"]["bytes"] + KIB < 32 * KIB
 
 

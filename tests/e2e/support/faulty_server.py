@@ -90,8 +90,8 @@ class FaultyServer(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, root, fault=no_fault):
-        super().__init__((LOOPBACK, 0), Handler)
+    def __init__(self, root, fault=no_fault, handler=Handler):
+        super().__init__((LOOPBACK, 0), handler)
         self.root = root
         self.fault = fault
         self.log = []

@@ -59,6 +59,9 @@ class Studio:
     def objects(self):
         return set(files_in(self.repository / "objects"))
 
+    def largest_objects(self):
+        return sorted(self.objects(), key=lambda path: -path.stat().st_size)
+
     def publish(self, version, *flags, **options):
         arguments = [self.build, self.repository, "--key", self.key, "--version", version, *flags]
         return self.shoal.run("publish", *arguments, **options)
