@@ -12,6 +12,7 @@ import pytest
 
 from tests.e2e.support.buckets import Bucket, Hold, StoreProxy
 from tests.e2e.support.files import MIB, files_in, noise, sprinkle, write
+from tests.e2e.support.guide import follow_guide
 from tests.e2e.support.processes import HANG_SECONDS, launched_by, program, refusing_connections, skip_or_fail
 from tests.e2e.support.roles import downloaded
 from tests.harness.seaweed import ACCESS_KEY, PRIVATE_BUCKET, SECRET_KEY, Seaweed, SeaweedUnavailable
@@ -320,3 +321,7 @@ def test_a_repository_that_another_tool_uploaded_is_carried_on(v1, seaweed, shoa
     assert shoal.run("gc", bucket.address).json["condemned"]["objects"] > 1000
     game.install(bucket.url)
     assert game.differences() == []
+
+
+def test_the_launch_guide_works_on_a_bucket(studio, bucket):
+    follow_guide(studio, bucket.url)
