@@ -10,7 +10,8 @@ endif()
 set(left_out "${peers_left_out}|${http_left_out}")
 if(NOT SHOAL_CLI AND NOT SHOAL_TESTS)
   # The library neither publishes nor serves.
-  string(APPEND left_out "|/engine/(doctor|export|node|origin|publish)/")
+  string(APPEND left_out "|/engine/(bucket|doctor|export|keys|node|origin|publish|storage|upkeep)/"
+                         "|/health/recent_versions")
 endif()
 
 shoal_layer(engine KNOWS httpd store protocol WITHOUT "${left_out}")

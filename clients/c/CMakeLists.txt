@@ -21,6 +21,9 @@ add_library(shoal_shared SHARED $<TARGET_OBJECTS:${exporting}>)
 # It holds the layers too, so that it can be installed alone.
 add_library(shoal_static STATIC $<TARGET_OBJECTS:shoal_api> $<TARGET_OBJECTS:shoal_engine>
                                 $<TARGET_OBJECTS:shoal_store> $<TARGET_OBJECTS:shoal_protocol>)
+if(SHOAL_CLI OR SHOAL_TESTS)
+  target_sources(shoal_static PRIVATE $<TARGET_OBJECTS:shoal_httpd>)
+endif()
 add_library(Shoal::shoal ALIAS shoal_shared)
 add_library(Shoal::shoal_static ALIAS shoal_static)
 set_target_properties(shoal_shared PROPERTIES EXPORT_NAME shoal VERSION ${PROJECT_VERSION} SOVERSION 0)
