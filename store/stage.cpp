@@ -112,7 +112,7 @@ void Stage::remove_leftovers() {
   }
 }
 
-void Stage::create() {
+void Stage::create(const std::function<void()>& between) {
   const std::vector<Entry>& entries = release_.manifest.entries;
   folders_ = {paths_.stages, folder(), paths_.staged(release_.id, "").parent_path()};
   if (fs_.info(folder()).exists()) remove_leftovers();
@@ -124,6 +124,7 @@ void Stage::create() {
   }
   for (const std::string_view path : parents) folders_.push_back(paths_.staged(release_.id, path));
   for (const Path& path : folders_) {
+    between();
     if (fs_.make_directory(path) || fs_.info(path).type == FileType::directory) continue;
     fs_.remove(path);
     fs_.make_directory(path);
@@ -132,6 +133,7 @@ void Stage::create() {
   const bool reserves = !fs_.traits(folder()).copies_on_write;
   for (size_t i = 0; i < entries.size(); ++i) {
     if (treatments_[i] == Treatment::keep) continue;
+    between();
     if (entries[i].type == EntryType::link) {
       remove_tree(fs_, file_of(i));
       leads_to_folder(entries, entries[i]) ? fs_.make_folder_link(file_of(i), entries[i].link_target)

@@ -50,7 +50,8 @@ class Stage {
   size_t missing_copies(uint32_t chunk) const;
 
   // Makes the folders, links and empty files, and reserves room for big ones.
-  void create();
+  // `between` is called now and then, and may throw to stop it.
+  void create(const std::function<void()>& between);
 
   // `between_writes` may throw to stop the rest.
   void write(std::span<const StagePiece> pieces, const std::function<void()>& between_writes);

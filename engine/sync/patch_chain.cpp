@@ -32,12 +32,14 @@ std::optional<PatchChain> PatchChain::load(Context& context, Source& source, con
   const auto error = catch_error(ErrorCode::damaged, [&] {
     BlockReader reader;
     for (const PatchRef& patch : patches) {
+      context.check_cancelled();
       const Bytes& header =
           stored[static_cast<size_t>(std::ranges::find(objects, patch.header) - objects.begin())];
       chain.follow(decode_patch_header(reader.read(chain.keys_, header, patch.header_plain_size),
                                        chain.target_chunks_.size()),
                    patch);
     }
+    context.check_cancelled();
     Release checked{.header = target.header};
     adopt_entries(checked, std::move(chain.entries_.entry_list));
     checked.manifest.chunks = chain.draft();

@@ -251,7 +251,9 @@ class Sync {
     // A commit that failed may have left chunks that it saved, and they may hold the last free space.
     if (install_.state() && !options_.dry_run)
       release_unused_space(fs_, paths_, install_.inventory().retained);
+    // For a huge title each of these steps takes long enough for a host to notice.
     load_installed();
+    context_.check_cancelled();
     const Manifest nothing;
     const Manifest& manifest = installed_ ? installed_->manifest : nothing;
     const Inventory inventory = installed_ ? recall(*installed_) : install_.inventory();
@@ -262,8 +264,10 @@ class Sync {
     Target target(context_, source_, paths_, goal_.target, patch_origin(inventory), goal_.state.previous,
                   use_patches);
     const Release& release = target.release();
+    context_.check_cancelled();
     const Survey found = survey(present, target);
     Stage stage(fs_, paths_, release, found.treatments, found.unchanged);
+    context_.check_cancelled();
     // Made twice, since a patch reveals the ids of new chunks only once it is applied.
     const auto plan_commit = [&] {
       return CommitPlan(fs_, present, release, found, stage,
@@ -272,18 +276,21 @@ class Sync {
     {
       Transfer transfer(context_, source_, present, target, stage, found.strays, options_,
                         goal_.route == Route::patches);
+      context_.check_cancelled();
       report_plan(release.manifest, found, transfer, plan_commit());
       if (report_.disk_needed > report_.disk_free && transfer.forgo_rebuilds())
         report_plan(release.manifest, found, transfer, plan_commit());
       if (options_.dry_run || report_.awaits_consent) return;
       if (report_.disk_needed > report_.disk_free) fail_for_space("free some space and try again");
 
+      context_.check_cancelled();
       save_progress(false);
       // Now that the folder holds something, its disk may tell more.
       if (!installed_) refuse_unfit_names(paths_.root, fs_.traits(paths_.root), release);
       if (installed_ && installed_was_lost_) keep_release(fs_, paths_, *installed_);
       const bool keep_now = !target.is_kept() && !target.has_placeholders();
       if (keep_now) keep_release(fs_, paths_, release);
+      context_.check_cancelled();
       run(transfer, target, stage);
       if (!keep_now && !target.is_kept()) keep_release(fs_, paths_, release);
     }

@@ -137,7 +137,7 @@ void Transfer::download_packs(EarlyWatch* early) {
 }
 
 void Transfer::run(PeerRoute* peers, EarlyWatch* early) {
-  stage_.create();
+  stage_.create([&] { context_.check_cancelled(); });
   supply_.copy_to_stage(stage_.wanted());
   if (patcher_) apply_patches(*patcher_, peers);
   supply_.files().close_all();
