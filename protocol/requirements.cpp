@@ -144,7 +144,7 @@ std::string to_requirements(std::span<const std::string> typed) {
         fail(ErrorCode::usage, "'{}' is not a requirement; write it like 'app>=1.4,<2' or unity=2021.3.15f1",
              printable(list));
       }
-      requirements += (requirements.empty() ? "" : ",") + clause.text();
+      requirements += fmt::format("{}{}", requirements.empty() ? "" : ",", clause.text());
     }
   }
   if (requirements.size() > limits::kRequirementsSize)
