@@ -76,6 +76,10 @@ class ChunkShelf {
   std::unordered_map<Hash, ChunkPlace> places_;
 };
 
+bool saves_enough(uint64_t patch_size, const Costs& pack_costs) {
+  return patch_size <= pack_costs.total - pack_costs.total / kLeastSavingDivisor;
+}
+
 class PatchMaker {
  public:
   PatchMaker(Context& context, RepositoryWriter& writer, const KeyRing& keys, const Release& from,
@@ -89,7 +93,7 @@ class PatchMaker {
 
   bool has_new_chunks() const { return !difference_.new_chunks.empty(); }
 
-  void encode(const PatchSide& old_side, const PatchSide& new_side, Effort effort) {
+  void encode(const PatchSide& old_side, const PatchSide& new_side, Effort effort, const Costs& pack_costs) {
     ScratchFile spool(context_, writer_.scratch_path());
     MadeSegments made = make_segments(context_, writer_, keys_, {old_side, new_side, difference_, effort},
                                       plan_patch_scopes(from_, to_, difference_), spool);
@@ -105,7 +109,8 @@ class PatchMaker {
       header_.segments.push_back(std::move(segment));
     }
     if (order != difference_.new_chunks) difference_ = compare_manifests(from_.manifest, to_.manifest, order);
-    store(spool);
+    // A bucket cannot take back what finish() would drop.
+    if (saves_enough(costs_.total, pack_costs)) store(spool);
     spool.discard();
   }
 
@@ -121,8 +126,7 @@ class PatchMaker {
     Bytes plain = encode_patch_header(header_);
     ByteView stored = encoder.encode(plain, Effort::max);
     const bool was_tried = !header_.segments.empty();
-    if (has_new_chunks() && (!was_tried || costs_.total + stored.size() >
-                                               pack_costs.total - pack_costs.total / kLeastSavingDivisor)) {
+    if (has_new_chunks() && (!was_tried || !saves_enough(costs_.total + stored.size(), pack_costs))) {
       drop_segments();
       costs_.total = pack_costs.total;
       costs_.by_path = pack_costs.by_path;
@@ -192,15 +196,16 @@ std::optional<PatchRef> make_patch(Context& context, RepositoryWriter& writer, S
                                    StoredRelease& to, std::span<const ScanFile> build,
                                    std::optional<Effort> effort) {
   PatchMaker maker(context, writer, to.remote.keys(), from.release, to.release);
+  const Costs from_packs = pack_costs(from, to);
   if (effort && maker.has_new_chunks()) {
     ChunkShelf shelf(context, writer);
     shelf.add_build(to.release.manifest, build);
     const PatchSide old_side{from.release.manifest, shelf.stream_of(from)};
     const PatchSide new_side{to.release.manifest, shelf.stream_of(to)};
-    maker.encode(old_side, new_side, *effort);
+    maker.encode(old_side, new_side, *effort, from_packs);
     shelf.discard();
   }
-  return maker.finish(pack_costs(from, to));
+  return maker.finish(from_packs);
 }
 
 }  // namespace shoal
