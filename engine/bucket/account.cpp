@@ -15,6 +15,15 @@ std::string_view stripped(std::string_view text) {
   return trimmed(text.substr(0, text.find_last_not_of(" \t\r\n") + 1));
 }
 
+// Without a comment after it, or quotes around it.
+std::string_view bare_value(std::string_view text) {
+  for (const char* comment : {" #", "\t#", " ;", "\t;"}) text = text.substr(0, text.find(comment));
+  text = trimmed(text);
+  const bool is_quoted =
+      text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
+  return is_quoted ? text.substr(1, text.size() - 2) : text;
+}
+
 // Adds one section of an INI file. `kind` is the word before its name, which may be left out.
 void add_section(std::string_view text, std::string_view kind, std::string_view name, Settings& settings) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
@@ -33,7 +42,7 @@ void add_section(std::string_view text, std::string_view kind, std::string_view 
     const size_t equals = line.find('=');
     if (!is_inside || equals == line.npos || line.starts_with('#') || line.starts_with(';')) continue;
     const std::string key = ascii_lower(trimmed(line.substr(0, equals)));
-    const std::string_view value = trimmed(line.substr(equals + 1));
+    const std::string_view value = bare_value(line.substr(equals + 1));
     const size_t indent = whole.find_first_not_of(" \t");
     if (indent <= parent_indent) parent.clear();
     if (value.empty() && parent.empty()) {

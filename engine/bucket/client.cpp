@@ -59,9 +59,10 @@ void pause(const Context& context, int attempt, std::chrono::milliseconds asked)
 Client::Client(Context& context, const RepositoryAddress& address)
     : context_(context), options_(address.bucket), place_(address.location, options_) {
   const std::string keys = options_.access_key + options_.secret_key + options_.session_token;
-  if (options_.access_key.empty() || options_.secret_key.empty() || printable(keys) != keys)
-    fail(ErrorCode::usage, "the keys for {} are incomplete or not text; give both, on one line each",
-         place_.name);
+  const auto is_plain = [](char letter) { return letter > ' ' && letter <= '~'; };
+  if (options_.access_key.empty() || options_.secret_key.empty() || !std::ranges::all_of(keys, is_plain))
+    fail(ErrorCode::usage,
+         "the keys for {} are incomplete, or hold a space or a strange letter; copy them again", place_.name);
 }
 
 int64_t Client::now() const {

@@ -39,13 +39,14 @@ TEST_CASE("bucket: an address becomes URLs") {
 }
 
 TEST_CASE("bucket: keys come whole from the environment or from one profile") {
-  const Texts files{{"/home/.aws/config",
-                     "[default]\nregion = eu-west-1\n[profile ci]\nservices = own\n"
-                     "[services own]\nec2 =\n  endpoint_url = http://other.test\ns3 =\n  endpoint_url = "
-                     "http://store.test\n"},
-                    {"/home/.aws/credentials",
-                     "[default]\naws_access_key_id = D\naws_secret_access_key = d\naws_session_token = t\n"
-                     "[ci]\n# aws_access_key_id = old\naws_access_key_id=C\naws_secret_access_key=c=\n"}};
+  const Texts files{
+      {"/home/.aws/config",
+       "[default]\nregion = eu-west-1\n[profile ci]\nservices = own\n"
+       "[services own]\nec2 =\n  endpoint_url = http://other.test\ns3 =\n  endpoint_url = "
+       "http://store.test\n"},
+      {"/home/.aws/credentials",
+       "[default]\naws_access_key_id = D\naws_secret_access_key = d\naws_session_token = t\n"
+       "[ci]\n# aws_access_key_id = old\naws_access_key_id='C' # new\naws_secret_access_key=c=\n"}};
   const Texts keys{{"AWS_ACCESS_KEY_ID", "E"}, {"AWS_SECRET_ACCESS_KEY", "e\r\n"}};
 
   CHECK(account_from({}, {}, files).session_token == "t");
