@@ -9,16 +9,16 @@ namespace {
 
 // The dead bytes that an install may download, as a share of the live ones. Halving it about doubles what
 // each release stores again.
-constexpr double kMostWaste = 0.07;
+constexpr double kMostWaste = 0.08;
 // What a repack aims for. It is lower, since moving a chunk out of a block leaves more waste there.
-constexpr double kWasteAfterwards = 0.06;
+constexpr double kWasteAfterwards = 0.07;
 constexpr double kHarmlessWaste = 64 * kKiB;
 // A pack with a smaller live share is left altogether: nodes fetch whole packs, and `gc` frees only those.
 constexpr double kLeastOfPack = 0.25;
 constexpr double kHarmlessPackWaste = 4 * kMiB;
-// Chunks compress best among their neighbours. So a stretch that moves takes along what lies in holes up to
-// this size, and shorter stretches are kept apart from the others.
-constexpr uint64_t kShortStretch = 192 * kKiB;
+// Chunks compress best among their neighbours. So a long stretch that moves takes along the short ones within
+// and beside it, and the other short ones are kept apart.
+constexpr uint64_t kShortStretch = 256 * kKiB;
 
 // Each distinct chunk of the release, in the order of packing.
 struct Item {
@@ -26,6 +26,7 @@ struct Item {
   uint32_t size = 0;
   uint32_t group = 0;
   Location location;
+  bool is_loose = false;  // few of its neighbours lie in its block
   bool moves = false;
 };
 
@@ -58,6 +59,7 @@ class RepackPlanner {
   }
 
   std::vector<std::vector<uint32_t>> plan() {
+    mark_loose();
     double live = 0;
     for (const BlockUse& use : measure()) live += use.live;
     while (leave(thin_packs()) || leave(sparse_blocks(live))) {
@@ -66,6 +68,31 @@ class RepackPlanner {
   }
 
  private:
+  void mark_loose() {
+    struct Last {
+      size_t stretch = 0;
+      uint64_t end = 0;
+    };
+    std::unordered_map<uint32_t, Last> last_of_block;
+    std::vector<uint64_t> sizes;
+    std::vector<size_t> stretch_of;
+    stretch_of.reserve(items_.size());
+    uint64_t offset = 0;
+    for (const Item& item : items_) {
+      const auto [known, is_first] = last_of_block.try_emplace(item.location.block);
+      Last& last = known->second;
+      if (is_first || offset - last.end > kShortStretch) {
+        last.stretch = sizes.size();
+        sizes.push_back(0);
+      }
+      last.end = offset += item.size;
+      sizes[last.stretch] += item.size;
+      stretch_of.push_back(last.stretch);
+    }
+    for (size_t index = 0; index < items_.size(); ++index)
+      items_[index].is_loose = sizes[stretch_of[index]] <= kShortStretch;
+  }
+
   std::vector<BlockUse> measure() const {
     struct Span {
       uint32_t live = 0;
@@ -126,25 +153,19 @@ class RepackPlanner {
     return blocks;
   }
 
-  // Moves all chunks out of the blocks, with those in their short holes. Returns whether there were any.
+  // Moves all chunks out of the blocks, with the loose ones beside them. Returns whether there were any.
   bool leave(std::span<const uint32_t> blocks) {
     if (blocks.empty()) return false;
     const std::unordered_set<uint32_t> left(blocks.begin(), blocks.end());
-    struct Seen {
-      size_t index;
-      uint64_t end;
+    const auto sweep = [&](auto next, auto end) {
+      for (bool is_pulled = false; next != end; ++next) {
+        const bool is_left = left.contains(next->location.block);
+        if (!next->is_loose) is_pulled = is_left;
+        if (is_left || (is_pulled && catalogue_.is_stored(next->location.block))) next->moves = true;
+      }
     };
-    std::unordered_map<uint32_t, Seen> last_of_block;
-    uint64_t offset = 0;
-    for (size_t index = 0; index < items_.size(); offset += items_[index++].size) {
-      Item& item = items_[index];
-      if (!left.contains(item.location.block)) continue;
-      item.moves = true;
-      Seen& last = last_of_block.try_emplace(item.location.block, Seen{index, offset}).first->second;
-      for (size_t between = last.index + 1; between < index && offset - last.end <= kShortStretch; ++between)
-        items_[between].moves = catalogue_.is_stored(items_[between].location.block);
-      last = {index, offset + item.size};
-    }
+    sweep(items_.begin(), items_.end());
+    sweep(items_.rbegin(), items_.rend());
     return true;
   }
 

@@ -115,6 +115,15 @@ def test_keys_and_the_endpoint_come_from_a_profile(bucket, studio, proxy, tmp_pa
     assert any(call.writes("channels") for call in proxy.log)
 
 
+def test_a_sealed_release_is_published_and_unlocked_there(bucket, shoal, studio, game):
+    secret = ("--secret", "secret")
+    shoal.run("secret", "secret")
+    studio.publish("1", *secret)
+    shoal.run("unlock", bucket.address, "1", "--key", studio.key, *secret)
+    game.install(bucket.url)
+    assert game.differences() == []
+
+
 def test_mistakes_are_named_and_no_secret_is_shown(bucket, shoal, studio, proxy):
     wrong = studio.publish("1", "-v", env={"AWS_SECRET_ACCESS_KEY": "mistyped-secret"}, expect=5)
     assert "check that the keys" in wrong.json["error"] and "mistyped" not in wrong.stdout + wrong.stderr
@@ -317,7 +326,7 @@ def test_a_repository_that_another_tool_uploaded_is_carried_on(v1, seaweed, shoa
     bucket = Bucket(seaweed, uuid.uuid4().hex)
     subprocess.run(seaweed.upload(studio.repository, files_in(studio.repository), bucket.place), check=True)
     studio.repository = bucket.address
-    assert studio.publish_revision("2").json["bytes_added"] < 5 * MIB
+    assert studio.publish_revision("2").json["bytes_added"] < 2.5 * MIB
     assert shoal.run("gc", bucket.address).json["condemned"]["objects"] > 1000
     game.install(bucket.url)
     assert game.differences() == []

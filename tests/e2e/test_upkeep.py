@@ -198,6 +198,21 @@ def test_a_mirror_holds_every_kept_release_and_is_whole(v1, shoal, studio, game,
     assert shoal.run("mirror", studio.repository, tmp_path / "copy").json["bytes_copied"] == 0
 
 
+def test_a_mirror_follows_new_keys_even_after_it_was_cut_off(v1, shoal, studio, game, check, tmp_path):
+    copy = tmp_path / "copy"
+    shoal.run("mirror", studio.repository, copy)
+    game.install(copy)
+    shoal.run("keygen", "next")
+    shoal.run("keys", "rotate", studio.repository, "--trust", studio.public_key, "--root-key", studio.key,
+              "--key", "next", "--remove-signer", studio.public_key, "--add-signer", "next.pub")
+    studio.key = "next"
+    studio.publish_revision("2")
+    shutil.copy(studio.repository / "keys/2.bin", copy / "keys")
+    shoal.run("mirror", studio.repository, copy, "--trust", studio.public_key)
+    assert check(copy) == check()
+    assert game.run("update").json["version"] == "2"
+
+
 def test_an_export_is_whole_and_can_be_collected(v1, shoal, studio, check, tmp_path):
     studio.publish_revision("2")
     shoal.run("export", studio.repository, tmp_path / "usb")
@@ -246,10 +261,10 @@ def test_a_fresh_install_stays_small_after_scattered_change(shoal, studio, game,
 
 
 def test_repacking_costs_an_update_nothing(installed, studio):
-    for offset in range(0, 3 * MIB, 256 * KIB):
+    for offset in range(0, 3 * MIB, 192 * KIB):
         overwrite(studio.build / "data/world.pak", offset + 100 * KIB, b"changed")
     assert "repacked blocks=" in studio.publish("2", "--no-patch", "-v").stderr
-    assert downloaded(installed.run("update")) < 12 * 64 * KIB
+    assert downloaded(installed.run("update")) < 16 * 64 * KIB
     assert installed.differences() == []
 
 
