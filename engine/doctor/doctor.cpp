@@ -151,6 +151,12 @@ class Doctor {
                                fmt::format("The channel never offered version {}.", options_.version),
                                "`shoal releases` lists the versions of each channel."});
     }
+    if (needed.has_dropped_version) {
+      exam.findings.push_back(
+          {kVersionAbsent,
+           fmt::format("Version {} was dropped, by `shoal gc` or an export.", options_.version),
+           "Move its players to a newer version, or mirror it back from a backup."});
+    }
     if (needed.failure.empty()) return;
     for (Finding& finding : exam.findings) {
       if (finding.kind.harm != Harm::damaged && finding.kind.harm != Harm::unavailable) continue;

@@ -4,6 +4,7 @@
 #include <random>
 #include <unordered_set>
 
+#include "engine/repository/dropped.h"
 #include "engine/repository/objects.h"
 #include "engine/repository/release_objects.h"
 
@@ -15,7 +16,12 @@ class PlacesSource final : public Source {
  public:
   explicit PlacesSource(std::span<Place* const> places) : places_(places) {}
 
-  bool read_file(const std::string&, size_t, Presence, const AcceptFile&) override { return false; }
+  bool read_file(const std::string& path, size_t max_size, Presence, const AcceptFile& accept) override {
+    return std::ranges::any_of(places_, [&](Place* place) {
+      const Reply reply = place->fetch({.path = path, .max_size = max_size, .is_likely_absent = true});
+      return !reply.fault && !refusal_from([&] { accept(reply.body); });
+    });
+  }
 
   void read_parts(std::span<const Part> parts, const AcceptPart& accept, const PartOptions&) override {
     for (size_t index = 0; index < parts.size(); ++index) {
@@ -66,8 +72,12 @@ NeededObjects list_needed_objects(Context& context, std::span<Place* const> plac
   if (!version.empty()) {
     attempt([&] {
       const std::optional<Offer> offer = find_version(source, channel, version);
-      if (offer) offers.insert(offers.begin(), *offer);
       needed.lacks_version = !offer;
+      if (!offer) return;
+      needed.has_dropped_version = catch_error(ErrorCode::no_release, [&] {
+                                     explain_if_dropped(source, channel, *offer);
+                                   }).has_value();
+      if (!needed.has_dropped_version) offers.insert(offers.begin(), *offer);
     });
   }
   std::vector<ObjectRef> metadata{channel.history};

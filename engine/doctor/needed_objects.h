@@ -10,6 +10,7 @@ struct NeededObjects {
   std::vector<ObjectRef> objects;
   std::string failure;  // why the list is incomplete, if it is; it then starts with the object that failed
   bool lacks_version = false;
+  bool has_dropped_version = false;  // on purpose, so that its objects are not listed
 };
 
 // Of the channel's offers, and of `version` unless that is empty. It reads each layout from the first of

@@ -28,7 +28,8 @@ class Reviser {
     page_ = {.offers = next_.offers, .lineup = next_.offers, .rollouts = next_.rollouts};
     if (before == nullptr) return;
     const auto stored = fetch_objects(source, {&before->history, 1}, {.on_unusable = [](size_t) {}});
-    if (!stored.front().empty()) page_ = decode_history(stored.front());
+    has_lost_history_ = stored.front().empty();
+    if (!has_lost_history_) page_ = decode_history(stored.front());
   }
 
   void offer(Offer offer, const RolloutRequest& request) {
@@ -101,7 +102,7 @@ class Reviser {
     }
     page_.rollouts = rollouts_of(page_.lineup);
     next_.rollouts = rollouts_of(next_.offers);
-    return {std::move(next_), std::move(page_)};
+    return {std::move(next_), std::move(page_), has_lost_history_};
   }
 
  private:
@@ -223,6 +224,7 @@ class Reviser {
   const Channel* before_;
   Channel next_;
   HistoryPage page_;
+  bool has_lost_history_ = false;
 };
 
 }  // namespace

@@ -24,6 +24,7 @@ struct ChannelChange {
 struct Revision {
   Channel channel;  // its position and `history` are still the old ones
   HistoryPage history;
+  bool starts_history_anew = false;  // since the source had no good copy of its newest page
 };
 
 // Reads the history from `source` and writes nothing. `before` is null for a new channel, which needs an

@@ -105,6 +105,21 @@ const Channel* OwnRepository::channel(const std::string& name) const {
   return found == channels_.end() ? nullptr : &found->second;
 }
 
+// To a source, a file that is denied or unreadable for a moment is as bad as one that is gone.
+void OwnRepository::confirm_loss(const ObjectRef& object) {
+  const std::string path = object_path(object.id);
+  std::optional<StoredFile> stored;
+  catch_error(ErrorCode::damaged, [&] { stored = storage_->read(path, object.size); });
+  if (stored && sha256(stored->bytes) == object.id)
+    fail(ErrorCode::unavailable, "{}/{} could not be read for a moment; run the command again", name(), path);
+}
+
+History OwnRepository::history(const Channel& channel) {
+  History found = read_history(source(), channel);
+  if (found.lost_page) confirm_loss(*found.lost_page);
+  return found;
+}
+
 Offer OwnRepository::require_version(const std::string& version, const std::string& channel_name) {
   require_keys();
   std::optional<Offer> found;
@@ -154,11 +169,18 @@ uint64_t OwnRepository::change(const std::string& name, const ChannelChange& cha
   if (numbered.offer && std::exchange(numbered.offer->channel, name) != name)
     numbered.offer->first_sequence =
         next_position(before == nullptr ? ChannelPosition() : before->position, key_set).sequence;
-  auto [next, history] = revise_channel(source(), name, before, numbered);
+  auto [next, page, starts_history_anew] = revise_channel(source(), name, before, numbered);
+  if (starts_history_anew) {
+    confirm_loss(next.history);
+    context_.log(LogLevel::warning,
+                 "{} is missing or damaged, so the history of channel {} starts again, and `shoal gc` will "
+                 "delete the releases that only it named",
+                 object_path(next.history.id), name);
+  }
   for (const Offer& offer : next.offers) {
     if (before == nullptr || std::ranges::count(before->offers, offer) == 0) ledger_.require_kept(offer);
   }
-  next.history = writer().add_object(encode_history(history));
+  next.history = writer().add_object(encode_history(page));
   const uint64_t added = writer().commit_objects();
   if (before == nullptr || next != *before || needs_edition(next, key_set, storage_->now()))
     save_channel(name, std::move(next), key);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "engine/publish/channel_change.h"
+#include "engine/repository/history.h"
 #include "engine/storage/storage.h"
 
 namespace shoal {
@@ -41,6 +42,9 @@ class OwnRepository {
 
   // As it was read. An edit may draw on no release that it has dropped.
   const Ledger& ledger() const { return ledger_; }
+
+  // As read_history(), but a page counts as lost only if it is certainly missing or wrong.
+  History history(const Channel& channel);
 
   // Looks in the channel, or with an empty name in all. Throws `no_release`, for a dropped one too, or
   // `usage` if channels disagree.
@@ -80,6 +84,7 @@ class OwnRepository {
   Ledger read_ledger(std::optional<StoredFile>& file);
   bool open_file(const std::string& path, const std::function<void(ByteView)>& open);
   void read_channel(const std::string& name, const EditOptions& options);
+  void confirm_loss(const ObjectRef& object);
   std::set<std::string> list_channel_names();
   bool is_unchanged(const std::string& path);
   bool is_current();

@@ -126,7 +126,10 @@ class PatchMaker {
     Bytes plain = encode_patch_header(header_);
     ByteView stored = encoder.encode(plain, Effort::max);
     const bool was_tried = !header_.segments.empty();
-    if (has_new_chunks() && (!was_tried || !saves_enough(costs_.total + stored.size(), pack_costs))) {
+    // Without the key, only the torrent tells `gc` and `mirror` of the segments, and a huge patch has none.
+    const bool is_listed = objects_.empty() || torrent_.has_value();
+    if (has_new_chunks() &&
+        (!was_tried || !is_listed || !saves_enough(costs_.total + stored.size(), pack_costs))) {
       drop_segments();
       costs_.total = pack_costs.total;
       costs_.by_path = pack_costs.by_path;

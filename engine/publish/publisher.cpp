@@ -7,6 +7,7 @@
 #include "engine/publish/sealing.h"
 #include "engine/publish/torrent_maker.h"
 #include "engine/repository/objects.h"
+#include "engine/repository/release_objects.h"
 #include "protocol/limits.h"
 
 namespace shoal {
@@ -63,6 +64,7 @@ class Publication {
 
     const std::optional<Offer> existing = same_version();
     // So that a mistake shows before the work of packing.
+    if (existing) repository_.ledger().require_kept(*existing);
     if (!existing)
       revise_channel(repository_.source(), request_.channel, channel(),
                      change_to({.version = request_.version, .requirements = build.requirements}, {}));
@@ -162,6 +164,8 @@ class Publication {
     if (const auto lost = catch_error(ErrorCode::unavailable, [&] {
           found = find_version(repository_.source(), *channel(), request_.version);
         })) {
+      // Or an outage would let a version be published twice.
+      if (!repository_.history(*channel()).lost_page) throw Error(*lost);
       context_.log(LogLevel::warning,
                    "the history of channel {} is damaged, so its older versions cannot be found: {}",
                    request_.channel, lost->what());
@@ -218,6 +222,18 @@ class Publication {
     return catalogue;
   }
 
+  // A lost patch would otherwise spoil this release and many more for `check`, `mirror` and `gc`.
+  std::vector<PatchRef> patches_to_inherit(const RemoteRelease& from) {
+    const std::vector<PatchRef>& chain = from.layout().patches;
+    const auto lost = std::ranges::find_if(
+        chain, [&](const PatchRef& patch) { return !has_patch_objects(repository_.source(), patch); });
+    if (lost != chain.end()) {
+      context_.log(LogLevel::warning, "a patch of version {} is lost, so it and older ones are left out",
+                   from.offer().version);
+    }
+    return {chain.begin(), lost};
+  }
+
   void add_patch(Layout& layout, StoredRelease& from, StoredRelease& to, std::span<const ScanFile> build) {
     const std::vector<PatchRef> chain = find_patch_chain(layout, from.release.id, to.release.id);
     const auto effort = request_.make_patch ? std::optional(request_.effort) : std::nullopt;
@@ -226,7 +242,7 @@ class Publication {
     const auto patch = has_patch ? chain.front() : make_patch(context_, writer_, from, to, build, effort);
     if (!patch) return;
     // Patches that the release's key cannot open are of no use to its players.
-    if (to.remote.keys().opens(from.remote.offer())) layout.patches = from.remote.layout().patches;
+    if (to.remote.keys().opens(from.remote.offer())) layout.patches = patches_to_inherit(from.remote);
     std::erase_if(layout.patches, [&](const PatchRef& other) { return other.header == patch->header; });
     layout.patches.insert(layout.patches.begin(), *patch);
     layout.patches.resize(std::min(layout.patches.size(), limits::kPatchHops));

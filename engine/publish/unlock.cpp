@@ -22,7 +22,7 @@ KeyRing ring_to_give_out(Context& context, const UnlockRequest& request) {
   KeyRing allowed = published_keys(context, repository, offers);
   for (const Offer& other : offers) {
     if (std::ranges::count(request.reveals, other.version) > 0 && keys.opens(other) && !allowed.opens(other))
-      allowed.add(RemoteRelease(context, repository.source(), readable_with(keys, other)).keys());
+      allowed.add(published_keys(context, repository, std::vector{readable_with(keys, other)}));
   }
   for (const Offer& other : offers) {
     if (other.seal == offer.seal || !keys.opens(other) || allowed.opens(other)) continue;

@@ -13,6 +13,15 @@ void drop_repeats(std::vector<ObjectRef>& objects) {
   std::erase_if(objects, [&](const ObjectRef& object) { return !seen.insert(object.id).second; });
 }
 
+std::vector<ObjectRef> list_patch_objects(Source& source, const PatchRef& patch) {
+  std::vector<ObjectRef> objects{patch.header, patch.costs};
+  if (!patch.torrent) return objects;
+  objects.push_back(patch.torrent->object);
+  const Torrent torrent = decode_torrent(fetch_object(source, patch.torrent->object));
+  objects.insert(objects.end(), torrent.objects.begin(), torrent.objects.end());
+  return objects;
+}
+
 }  // namespace
 
 std::vector<ObjectRef> ReleaseObjects::all() const {
@@ -37,14 +46,21 @@ ReleaseObjects list_release_objects(Context& context, Source& source, const Offe
   for (const BlockRun& run : remote.block_runs()) objects.packs.push_back(run.block.stored.object);
   drop_repeats(objects.packs);
 
-  for (const PatchRef& patch : layout.patches) {
-    std::vector<ObjectRef>& listed = objects.patches.emplace_back(std::vector{patch.header, patch.costs});
-    if (!patch.torrent) continue;
-    listed.push_back(patch.torrent->object);
-    const Torrent torrent = decode_torrent(fetch_object(source, patch.torrent->object));
-    listed.insert(listed.end(), torrent.objects.begin(), torrent.objects.end());
-  }
+  for (const PatchRef& patch : layout.patches) objects.patches.push_back(list_patch_objects(source, patch));
   return objects;
+}
+
+bool has_patch_objects(Source& source, const PatchRef& patch) {
+  return !catch_error(ErrorCode::unavailable, [&] {
+    std::vector<ObjectRef> objects = list_patch_objects(source, patch);
+    drop_repeats(objects);
+    std::vector<Part> ends;
+    ends.reserve(objects.size());
+    for (const ObjectRef& object : objects) {
+      if (object.size > 0) ends.push_back({object, {object.size - 1, 1}});
+    }
+    source.read_parts(ends, [](size_t, ByteView, unsigned) {}, {});
+  });
 }
 
 }  // namespace shoal

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/sources/source.h"
+#include "protocol/layout.h"
 #include "protocol/offer.h"
 
 namespace shoal {
@@ -18,5 +19,8 @@ struct ReleaseObjects {
 
 // Reads the layout and its patches' torrents from `source`, and throws as it does. Needs no key.
 ReleaseObjects list_release_objects(Context& context, Source& source, const Offer& offer);
+
+// Whether `source` supplies the patch's torrent and the last byte of each of its objects.
+bool has_patch_objects(Source& source, const PatchRef& patch);
 
 }  // namespace shoal

@@ -39,12 +39,14 @@ class Collection {
            repository_.name());
     }
     for (const auto& [name, channel] : repository_.channels()) {
-      const History& history = histories_[name] = read_history(repository_.source(), channel);
+      const History& history = histories_[name] = repository_.history(channel);
       for (const ObjectRef& page : history.pages) live_.insert(page.id);
       std::unordered_set<Hash> releases;
       for (const Offer& offer : channel.offers) releases.insert(offer.release);
-      for (const Offer& offer : history.offers) {
-        if (releases.size() < request_.keep) releases.insert(offer.release);
+      for (const std::vector<Offer>& wished : {fallbacks(name, channel), history.offers}) {
+        for (const Offer& offer : wished) {
+          if (releases.size() < request_.keep) releases.insert(offer.release);
+        }
       }
       if (history.lost_page && (history.pages.empty() || releases.size() < request_.keep)) {
         fail(ErrorCode::damaged,
@@ -54,6 +56,20 @@ class Collection {
       }
       wanted_.merge(releases);
     }
+  }
+
+  // What withdrawing each offer would leave. For older hosts, or behind withdrawn releases, that can be old.
+  std::vector<Offer> fallbacks(const std::string& name, const Channel& channel) {
+    std::vector<Offer> found;
+    for (const Offer& offer : channel.offers) {
+      const auto withdraw = [&] {
+        const Revision after =
+            revise_channel(repository_.source(), name, &channel, {.withdraws = offer.version});
+        found.insert(found.end(), after.channel.offers.begin(), after.channel.offers.end());
+      };
+      catch_error(ErrorCode::usage, withdraw);  // nothing would be left
+    }
+    return found;
   }
 
   // A release keeps all its layouts, since an install repairs itself from the one that it came from.

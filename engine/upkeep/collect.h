@@ -9,7 +9,7 @@ namespace shoal {
 
 struct CollectRequest {
   RepositoryAddress repository;
-  size_t keep = 10;  // of each channel's newest releases; whatever is on offer stays too
+  size_t keep = 10;  // releases of each channel; whatever is on offer stays in any case
   int64_t grace_seconds = int64_t{7} * 24 * 60 * 60;
   bool dry_run = false;
 };

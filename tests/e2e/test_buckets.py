@@ -169,6 +169,23 @@ def test_each_request_is_tried_again(bucket, shoal, studio, game, proxy, fault):
     assert game.differences() == []
 
 
+@pytest.mark.parametrize("lasts", [False, True])
+def test_a_history_that_is_denied_does_not_count_as_lost(bucket, shoal, studio, proxy, lasts):
+    for version in "123":
+        write(studio.build / "settings.ini", version.encode())
+        studio.publish(version, *FAST)
+
+    def deny_objects(call):
+        if call.method == "GET" and call.file.startswith("objects") and (lasts or "range" in call.headers):
+            call.status, call.error = 403, "AccessDenied"
+
+    proxy.fault = deny_objects
+    flags = ("--key", studio.key, "--endpoint", proxy.url)
+    shoal.run("channel", bucket.address, *flags, "--peers", "off", expect=5 if lasts else 4)
+    studio.publish("1", *flags[2:], expect=5 if lasts else 4)
+    assert history(shoal, bucket.address) == ["3", "2", "1"]
+
+
 def test_a_pack_that_is_garbled_on_its_way_is_sent_again(bucket, shoal, studio, proxy):
     first = threading.Lock()
 

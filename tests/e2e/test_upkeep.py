@@ -97,6 +97,73 @@ def test_no_command_brings_a_dropped_release_back(rewritten, shoal, studio, gc):
     assert studio.channel_file.read_bytes() == channel
 
 
+def test_what_a_withdrawal_brings_back_outlasts_newer_releases(v1, shoal, studio, game, gc):
+    studio.publish_revision("2")
+    shoal.run("withdraw", studio.repository, "2", "--key", studio.key)
+    studio.publish_revision("3")
+    assert versions(gc("--keep", "2", "--grace", "0")["dropped"]) == ["2"]
+    shoal.run("withdraw", studio.repository, "3", "--key", studio.key)
+    game.install(studio.repository)
+    assert game.differences(v1) == []
+
+
+def test_older_hosts_keep_their_release_and_a_way_back(shoal, studio, gc):
+    for version, host in (("1", 1), ("2", 1), ("3", 2), ("4", 2), ("5", 2)):
+        write(studio.build / "settings.ini", version.encode())
+        studio.publish(version, "--requires", f"app>={host}", "--effort", "fast")
+    assert versions(gc("--keep", "4", "--grace", "0")["dropped"]) == ["3"]
+    shoal.run("withdraw", studio.repository, "2", "--key", studio.key)
+
+
+def test_doctor_tells_a_dropped_release_from_a_damaged_one(rewritten, shoal, studio, gc):
+    gc(*AT_ONCE)
+    asked = ("--trust", studio.public_key, "--version", "1")
+    (finding,) = shoal.run("doctor", studio.repository, *asked, expect=8).json["findings"]
+    assert "was dropped" in finding["problem"]
+
+
+def test_a_new_release_inherits_no_lost_patch(v1, studio, gc, check):
+    def publish(version):
+        before = studio.objects()
+        sprinkle(studio.build / "bin/game", version)
+        studio.publish(version, "--effort", "fast")
+        return studio.objects() - before
+
+    of_second = publish("2")
+    publish("3")
+    gc(*AT_ONCE)
+    backup = shutil.copytree(studio.repository, studio.home / "backup")
+    # What is left of the second release is its patch, and perhaps a pack.
+    left = sorted(of_second & studio.objects())
+    assert len(left) >= 4
+    for path in left:
+        path.unlink()
+        publish("4")
+        gc(*AT_ONCE)
+        assert check()["damage"] == []
+        shutil.rmtree(studio.repository)
+        shutil.copytree(backup, studio.repository)
+
+
+def test_a_history_that_is_lost_starts_again_with_a_warning(v1, studio):
+    for path in studio.objects():
+        path.unlink()
+    assert "history of channel stable starts again" in studio.publish_revision("2").stderr
+
+
+def test_a_release_is_unlocked_after_the_one_that_it_opens_is_gone(shoal, studio, game, gc, tmp_path):
+    keys = ("--key", studio.key, "--secret", tmp_path / "secret")
+    shoal.run("secret", keys[-1])
+    studio.publish("1", *keys[2:])
+    studio.publish_revision("2", *keys[2:])
+    shoal.run("withdraw", studio.repository, "1", *keys)
+    assert versions(gc(*AT_ONCE)["dropped"]) == ["1"]
+    shoal.run("unlock", studio.repository, "2", *keys, expect=2)
+    shoal.run("unlock", studio.repository, "2", *keys, "--reveal", "1")
+    game.install(studio.repository)
+    assert game.differences() == []
+
+
 def test_a_larger_keep_restores_what_is_still_whole(v1, rewritten, studio, game, gc):
     gc("--keep", "1")
     assert versions(gc("--keep", "2", "--grace", "0")["restored"]) == ["1"]
