@@ -30,3 +30,6 @@ if(SHOAL_CLI OR SHOAL_TESTS)
 else()
   add_library(shoal_httpd INTERFACE)
 endif()
+if(WIN32)
+  target_link_libraries(shoal_engine PRIVATE shoal_windows) # again, since it must follow the libraries above
+endif()

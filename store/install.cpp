@@ -95,7 +95,9 @@ void Install::sweep() {
 void Install::erase() {
   // The state goes last, so that an interrupted uninstall can be run again.
   remove_all_but(fs_, paths_.own, {paths_.displaced, paths_.state, paths_.updater_lock});
-  for (const Path& path : {paths_.displaced, paths_.state, paths_.updater_lock, paths_.own}) fs_.remove(path);
+  for (const Path& path : {paths_.displaced, paths_.state, paths_.updater_lock}) fs_.remove(path);
+  lock_.reset();  // on Windows, a removed file may keep its name while it is open
+  fs_.remove(paths_.own);
   // The folder may be a mount point, or lie in one that is not ours.
   catch_error(ErrorCode::disk, [&] { fs_.remove(paths_.root); });
   fs_.sync(std::array{nearest_existing(fs_, paths_.own)});

@@ -109,6 +109,7 @@ std::unique_ptr<Lock> hold_for_rename(const Path& path) {
     fail_on("replace", path);
   }
   if (describe(path).type != FileType::directory) return hold;
+  hold.reset();  // or the folder could not be listed
   await_closed_files(path);
   return nullptr;
 }

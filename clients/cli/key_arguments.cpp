@@ -17,7 +17,7 @@ std::string read_variable(const std::string& name) {
   if (pem.empty())
     fail(ErrorCode::usage, "the variable {} is empty or not set; put the key's PEM text in it", name);
   // Some CI systems hold a secret as one line.
-  for (size_t at = 0; (at = pem.find("\\n", at)) != std::string::npos;) pem.replace(at, 2, "\n");
+  for (size_t at = 0; (at = pem.find("\\n", at)) != std::string::npos;) pem.erase(at, 1)[at] = '\n';
   return pem;
 }
 

@@ -27,7 +27,7 @@ BOOL WINAPI on_console_event(DWORD event) {
 }
 
 // So that a program's C library splits the command line into the same words.
-std::wstring quoted(const std::wstring& word) {
+std::wstring as_argument(const std::wstring& word) {
   if (!word.empty() && word.find_first_of(L" \t\n\v\"&|<>^()") == word.npos) return word;
   std::wstring text = L"\"";
   size_t backslashes = 0;
@@ -58,7 +58,7 @@ struct Launch {
   std::wstring command_line;
   Path folder;
   std::map<std::string, std::string> variables;
-  Handle output;  // in place of the standard output
+  Handle output{nullptr};  // in place of the standard output
 };
 
 class Child {
@@ -165,7 +165,7 @@ std::unique_ptr<RunningCommand> start_command(const ShellCommand& command) {
   // With /s, the shell takes off the outer quotes and leaves the rest as it was typed.
   return std::make_unique<WindowsCommand>(
       Launch{.program = shell,
-             .command_line = quoted(shell) + L" /d /s /c \"" + widen(command.text) + L'"',
+             .command_line = as_argument(shell) + L" /d /s /c \"" + widen(command.text) + L'"',
              .variables = command.variables,
              .output = Handle(to_parent)},
       Handle(from_child));
@@ -174,8 +174,8 @@ std::unique_ptr<RunningCommand> start_command(const ShellCommand& command) {
 int run_program(const std::vector<std::string>& words, const Path& folder) {
   Launch launch{.program = find_program(words.front(), native_file_system().resolve(folder)),
                 .folder = folder};
-  launch.command_line = quoted(launch.program);
-  for (size_t i = 1; i < words.size(); ++i) launch.command_line += L' ' + quoted(widen(words[i]));
+  launch.command_line = as_argument(launch.program);
+  for (size_t i = 1; i < words.size(); ++i) launch.command_line += L' ' + as_argument(widen(words[i]));
   const Child game(std::move(launch));
   game_is_running = true;
   const int code = game.exit_code(INFINITE).value_or(1);

@@ -26,6 +26,7 @@ from tests.bench.small_files import one_byte, small_files
 from tests.bench.speed import PAIRS_WITH_CASYNC_TARGETS, install_time, latency, publish_time
 from tests.bench.story import story
 from tests.bench.tracker import tracker_load
+from tests.bench.windows import beside_linux
 from tests.bench.workspace import Workspace
 from tests.bench.yielding import yielding
 
@@ -58,6 +59,7 @@ PAIR_CASES = (
     PairCase("apply", "an update beside a fresh install", patch_applying),
     PairCase("library", "install, update, poll, pause and cancel from C", through_c, ("stk",)),
     PairCase("csharp", "install, update, poll and resolve from C#", through_csharp, ("stk",)),
+    PairCase("windows", "install, update and roll back under Wine beside Linux", beside_linux, ("exe", "wz")),
     PairCase("sealed", "publish, install, update and unlock beside plain", sealed_beside_plain, ("wz",)),
     PairCase("doctor", "how long `shoal doctor` takes, near and far", doctor_time, ("stk",)),
     PairCase("packed", "an update of the files in a zip, and in an LZ4HC bundle", packed_pair, ("scripts",)),

@@ -24,6 +24,7 @@ class Table(Enum):
     SEALED = "Sealed releases"
     NOTHING_TO_DO = "An update with nothing to do"
     EMBEDDING = "Through the library"
+    WINDOWS = "shoal.exe under Wine"
     ROOMS = "Peers, with the origin capped at 12 MB/s in total"
     BAD_PEERS = "Peers and trackers that fail"
     TRACKER = "The tracker"

@@ -1,6 +1,5 @@
 """Windows machines, as Wine plays them."""
 
-import os
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -8,12 +7,19 @@ from pathlib import Path
 
 from tests.harness.cli import Shoal
 from tests.harness.process import PATIENCE_SECONDS
+from tests.harness.trees import differences
 
 BUILD = Path(__file__).parents[2] / "build/windows"
-PROGRAMS = Path("/usr/lib/wine")
+PROGRAM = BUILD / "bin/shoal.exe"
+WINE = Path("/usr/lib/wine")
 INTERNET_SETTINGS = r"Software\\Microsoft\\Windows\\CurrentVersion\\Internet Settings"
 WINDOWS_10 = '[Software\\\\Wine]\n"Version"="win10"\n'
 DIRECT, THROUGH_PROXY = 1, 3  # Neither looks for a script, which would ask the network.
+
+
+def content_differences(a: Path, b: Path) -> list[str]:
+    """Windows has no executable bits, and Wine sets them by a file's name."""
+    return [line for line in differences(a, b) if not line.endswith("executable bits differ")]
 
 
 def registry_bytes(content: bytes) -> str:
@@ -39,30 +45,33 @@ class Wine:
         self._home = home
         self._registry = registry
         self._environment = [*host, *_environment(home)]
-        self.launcher = [*self._environment, str(PROGRAMS / "wine64")]
+        self.launcher = [*self._environment, str(WINE / "wine64")]
 
     def __enter__(self) -> "Wine":
         template = _template()
         self._home.mkdir()
-        for name in os.listdir(template):
-            (shutil.copy if (template / name).is_file() else os.symlink)(template / name, self._home / name)
+        for path in template.iterdir():
+            if path.is_file():
+                shutil.copy(path, self._home)
+            else:
+                (self._home / path.name).symlink_to(path)
         with (self._home / "user.reg").open("a") as registry:
             registry.write(f"\n{WINDOWS_10}\n{proxy_settings()}\n{self._registry}")
         # Wine's services must not start with a later program, whose pipes they would keep open.
-        _run(*self._environment, PROGRAMS / "wineserver64", f"--persistent={5 * PATIENCE_SECONDS}")
+        _run(*self._environment, WINE / "wineserver64", f"--persistent={5 * PATIENCE_SECONDS}")
         _run(*self.launcher, "cmd", "/c", "exit")
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _run(*self._environment, PROGRAMS / "wineserver64", "--kill")
+        _run(*self._environment, WINE / "wineserver64", "--kill")
 
-    def shoal(self, binary: Path = BUILD / "bin/shoal.exe") -> Shoal:
+    def shoal(self, binary: Path = PROGRAM) -> Shoal:
         return Shoal(binary, launcher=self.launcher, timeout=PATIENCE_SECONDS)
 
 
 def _environment(home: Path) -> list[str]:
     # Without the overrides, Wine would offer to download .NET and a browser.
-    return ["env", f"WINEPREFIX={home}", f"WINESERVER={PROGRAMS / 'wineserver64'}", "WINEDEBUG=-all",
+    return ["env", f"WINEPREFIX={home}", f"WINESERVER={WINE / 'wineserver64'}", "WINEDEBUG=-all",
             "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=", "LC_ALL=C.UTF-8", "DISPLAY="]
 
 
@@ -70,8 +79,8 @@ def _template() -> Path:
     """Drive C, which takes long to make and which all machines share."""
     folder = BUILD / "wine"
     if not (folder / "ready").exists():
-        _run(*_environment(folder), PROGRAMS / "wine64", "wineboot", "--init")
-        _run(*_environment(folder), PROGRAMS / "wineserver64", "--wait")
+        _run(*_environment(folder), WINE / "wine64", "wineboot", "--init")
+        _run(*_environment(folder), WINE / "wineserver64", "--wait")
         (folder / "ready").touch()
     return folder
 

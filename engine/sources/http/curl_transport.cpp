@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "engine/sources/http/system_certificates.h"
 #include "engine/sources/http/system_proxy.h"
 #include "engine/sources/http/transport.h"
 #include "engine/sources/url.h"
@@ -150,7 +151,13 @@ class CurlTransfer final : public HttpTransfer {
     // Windows would refuse a certificate whose list of revocations is out of reach, as on a closed LAN.
     set(CURLOPT_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
     const std::string& ca_file = session_.options.ca_file;
-    if (!ca_file.empty()) set(CURLOPT_CAINFO, ca_file.c_str());
+    if (!ca_file.empty()) {
+      set(CURLOPT_CAINFO, ca_file.c_str());
+    } else if (url_.starts_with("https:") && !roots_to_check_by().empty()) {
+      curl_blob roots{const_cast<char*>(roots_to_check_by().data()), roots_to_check_by().size(),
+                      CURL_BLOB_NOCOPY};
+      set(CURLOPT_CAINFO_BLOB, &roots);
+    }
     // With no folder of certificates beside the bundle, libcurl parses it once and not for each connection.
     if (!ca_file.empty() || info<char*>(CURLINFO_CAINFO) != nullptr) {
       curl_easy_setopt(easy_.get(), CURLOPT_CAPATH, nullptr);

@@ -16,7 +16,7 @@ from tests.harness.process import wait_until
 from tests.harness.servers import LOOPBACK
 from tests.harness.wine import proxy_settings, registry_bytes
 
-BUSY, DISK, CANCELLED = 7, 5, 130
+DISK, DAMAGED, BUSY, CANCELLED = 5, 6, 7, 130
 
 
 def test_arguments_and_paths_in_any_script_and_past_260_characters(shoal, studio, tmp_path):
@@ -83,14 +83,16 @@ def test_read_only_files_are_updated_rolled_back_and_removed(installed, studio, 
     assert not installed.folder.exists()
 
 
-def test_a_junction_is_never_followed(installed, studio, tmp_path):
+def test_a_junction_is_never_followed(installed, tmp_path):
     """Wine shows a link to a folder as a junction."""
     outside = (installed.folder / "data").rename(tmp_path / "outside")
     (installed.folder / "data").symlink_to(outside)
     before = fingerprint(outside)
-    studio.publish_revision("2")
-    installed.run("update", expect=None)
-    installed.run("uninstall", expect=None)
+    assert "data/world.pak" in installed.run("verify", expect=DAMAGED).json["missing"]
+    # Wine would move the folder in the link's place, so this one lies where Shoal only deletes.
+    (installed.folder / "data").rename(installed.folder / ".shoal/stage/left-over")
+    installed.run("repair")
+    assert installed.differences() == []
     assert fingerprint(outside) == before
 
 
@@ -175,9 +177,9 @@ def test_the_systems_proxy_and_its_exceptions(v1, studio, start_wine, network, c
     player, empty = network.host(), tmp_path / "empty"
     empty.mkdir()
     origin = type(cdn)(network.host(), empty)
-    for exceptions, exit_code in (("<local>;*.example", 0), ("*.example;10.77.*", 8)):
+    for exceptions, exit_code in (("<local>;*.example", 0), ("*.example;10.77.*", 4)):
         wine = start_wine(registry=proxy_settings(f"https=none:1;http={cdn.host.address}:80", exceptions),
-                          host=player.launcher)
+                          host=[*player.launcher, "env", "-u", "no_proxy"])
         Game(wine.shoal(), studio, network.new_path()).install(origin.url, expect=exit_code)
         assert bool(origin.take_log()) == (exit_code != 0)
 
@@ -194,7 +196,8 @@ def as_trusted_root(certificate):
 def test_https_trusts_the_systems_certificates(v1, studio, game, start_nginx, start_wine, tmp_path):
     key, certificate = tmp_path / "tls.key", tmp_path / "tls.crt"
     request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN={LOOPBACK} -addext subjectAltName=IP:{LOOPBACK}"
-    subprocess.run(["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True)
+    subprocess.run(["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True,
+                   capture_output=True)
     server = start_nginx(f"ssl_certificate {certificate}; ssl_certificate_key {key};", tls=True)
     assert "certificate" in game.install(server.url, expect=4).json["error"].lower()
     game.install(server.url, "--ca-file", certificate)

@@ -9,6 +9,7 @@ import pytest
 
 from tests.cross.windows.conftest import COMPILE
 from tests.e2e.support.roles import Game
+from tests.harness.wine import content_differences
 
 HOST = Path(__file__).parents[2] / "packaging/host.c"
 PART_OF_WINDOWS = {"advapi32", "bcrypt", "crypt32", "iphlpapi", "kernel32", "msvcrt", "mswsock", "normaliz",
@@ -40,11 +41,6 @@ def add_launcher(folder, package, library):
     shutil.copy(package / "bin/shoal.exe", folder)
 
 
-def same_bytes(game):
-    """Wine marks programs as executable."""
-    return [line for line in game.differences() if "executable bits" not in line] == []
-
-
 @pytest.mark.parametrize("library", ["shoal.lib", "libshoal.dll.a"])
 def test_a_c_launcher_installs_a_game_and_updates_the_folder_that_it_runs_from(
     library, package, wine, shoal, studio, nginx, tmp_path
@@ -58,7 +54,7 @@ def test_a_c_launcher_installs_a_game_and_updates_the_folder_that_it_runs_from(
     add_launcher(studio.build / "bin", package, library)
     studio.publish("1", "--effort", "fast")
     launch(studio.build / "bin")
-    assert same_bytes(game)
+    assert content_differences(game.folder, studio.build) == []
     inside = Game(wine.shoal(game.folder / "bin/shoal.exe"), studio, game.folder)
     for version, update in (("2", lambda: launch(game.folder / "bin")), ("3", lambda: inside.run("update"))):
         for name in ("launcher.exe", "shoal.dll", "shoal.exe"):
@@ -66,7 +62,7 @@ def test_a_c_launcher_installs_a_game_and_updates_the_folder_that_it_runs_from(
                 program.write(version.encode())
         studio.publish_revision(version, "--effort", "fast")
         update()
-        assert same_bytes(game)
+        assert content_differences(game.folder, studio.build) == []
     game.run("update")
     assert not list(game.folder.glob(".shoal/retained/spent-*"))
     assert game.run("rollback").json["requests"] == 0
