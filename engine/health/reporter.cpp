@@ -51,6 +51,13 @@ std::string wanted_version(const State& state, const Health& health) {
   return offer ? offer->version : "";
 }
 
+// A device that was handed the key must not name the files of a release that is still a secret.
+bool is_locked_on_channel(const State& state, const std::string& version) {
+  return std::ranges::any_of(state.last_channel().value_or(Channel()).offers, [&](const Offer& offer) {
+    return offer.version == version && offer.is_locked();
+  });
+}
+
 void add_failure(std::vector<HealthReport>& reports, const std::string& version, const Error& error) {
   reports.push_back({.event = HealthEvent::download, .error = error.code(), .version = version});
   // To a caller, wrong bytes from every source are `unavailable`. To a studio they are the news.
@@ -123,6 +130,7 @@ class HealthReporter::Impl {
       report.title = known.keys.title.empty() ? title_ : known.keys.title;
       report.platform = platform_;
       report.network = network_;
+      if (!report.files.empty() && is_locked_on_channel(known, report.version)) report.files.clear();
     }
     std::erase_if(reports, [](const HealthReport& report) { return !is_valid(report); });
     outbox_->add(reports);

@@ -5,24 +5,32 @@
 
 #include "engine/repository/objects.h"
 #include "engine/repository/remote_release.h"
+#include "protocol/names.h"
 
 namespace shoal {
 namespace {
 
 // Differs between any two releases, even of two repositories with one title, so that no key that is out is
-// used again. It stays the same while a failed publish is repeated.
-Bytes describe(const OwnRepository& repository, const OfferRequest& request, const BuildTree& tree) {
+// used again. It stays the same while a failed publish is repeated, unless the forerunner changes: the
+// layout that the first attempt left behind holds that one's key.
+Bytes describe(const OwnRepository& repository, const OfferRequest& request, const BuildTree& tree,
+               const std::optional<Offer>& forerunner) {
   const Channel* channel = repository.channel(request.channel);
   Hasher hasher;
   hasher.add(as_bytes(fmt::format("{}\n{}\n{}\n{}\n", repository.require_keys().title, request.channel,
                                   request.version, channel == nullptr ? "" : channel->history.id.hex())));
+  hasher.add(as_bytes(fmt::format("{}\n{}\n{}\n", repository.name(), repository.require_keys().number,
+                                  forerunner ? forerunner->release.hex() : "")));
   hasher.add(encode_entries(tree.entries));
   for (const ScanFile& file : tree.files) hasher.add(as_bytes(fmt::format("{}\n", file.info.modified_ns)));
   return to_bytes(hasher.finish().bytes);
 }
 
+bool is_sealed(const Offer& offer) {
+  return offer.seal.has_value();
+}
+
 void check_secret(const OwnRepository& repository, const HeldKeys& held, std::span<const Offer> offers) {
-  const auto is_sealed = [](const Offer& offer) { return offer.seal.has_value(); };
   const auto is_ours = [&](const Offer& offer) { return offer.seal && held.find(*offer.seal); };
   if (std::ranges::none_of(offers, is_sealed) || std::ranges::any_of(offers, is_ours)) return;
   if (held.secrets.empty()) {
@@ -33,6 +41,23 @@ void check_secret(const OwnRepository& repository, const HeldKeys& held, std::sp
        "this secret sealed no release of {}; give the title's own, or to change it give the new one and then "
        "the old",
        repository.name());
+}
+
+// A channel that a revoked key signed counts as missing, but still shows that the title is sealed.
+void refuse_plain_after_revocation(const OwnRepository& repository) {
+  for (const std::string& name : repository.channel_names()) {
+    if (repository.channel(name) != nullptr) continue;
+    Channel refused;
+    catch_error(ErrorCode::damaged, [&] {
+      refused =
+          decode_channel(SignedDocument::parse(*repository.file(channel_path(name))).unverified_payload());
+    });
+    if (std::ranges::none_of(refused.offers, is_sealed)) continue;
+    fail(ErrorCode::usage,
+         "{} held a sealed title until its key was revoked, and this would publish plain bytes; give its "
+         "--secret, or if a thief sealed it delete {}",
+         repository.name(), channel_path(name));
+  }
 }
 
 // The locked release whose key the new one's is to open.
@@ -89,6 +114,7 @@ Sealing plan_sealing(Context& context, OwnRepository& repository, const OfferReq
   check_secret(repository, held, offers);
   if (held.secrets.empty()) {
     if (!after.empty()) fail(ErrorCode::usage, "--after is for sealed releases; give --secret too");
+    refuse_plain_after_revocation(repository);
     return {};
   }
   if (existing) {
@@ -98,12 +124,12 @@ Sealing plan_sealing(Context& context, OwnRepository& repository, const OfferReq
   }
 
   const StudioSecret& secret = held.secrets.front();
-  const Hash salt = secret.salt_for(describe(repository, request, tree));
+  const auto forerunner = locked_forerunner(context, repository, request.channel, after);
+  const Hash salt = secret.salt_for(describe(repository, request, tree, forerunner));
   const ReleaseKey key = secret.key_for(salt);
   Sealing sealing{Seal{salt, key.id()}, KeyRing(key)};
   sealing.keys.add(published_keys(context, repository, offers));
-  if (const auto forerunner = locked_forerunner(context, repository, request.channel, after))
-    sealing.keys.add(RemoteRelease(context, repository.source(), *forerunner).keys());
+  if (forerunner) sealing.keys.add(RemoteRelease(context, repository.source(), *forerunner).keys());
   return sealing;
 }
 

@@ -8,9 +8,11 @@ import pytest
 
 from tests.e2e.support.faulty_server import Gate
 from tests.e2e.support.files import KIB, MIB, files_in, fingerprint, noise, overwrite, sprinkle, write
+from tests.e2e.support.fleet import fleet_tracker
+from tests.e2e.support.keys import Keyring
 from tests.e2e.support.nodes import PATIENT, Event
 from tests.e2e.support.roles import METADATA_BYTES, Game, downloaded
-from tests.e2e.support.sealing import NOTE, SCRIPT, SECRETS, WAITING, Launch, add_secrets, learnt_from
+from tests.e2e.support.sealing import NAME, NOTE, SCRIPT, SECRETS, WAITING, Launch, add_secrets, learnt_from
 from tests.harness.containers import write_zip
 from tests.harness.process import wait_until
 
@@ -217,6 +219,21 @@ def test_a_key_from_the_host_unlocks_with_no_network(encoding, live, launch, stu
     assert game.differences() == []
 
 
+def test_health_reports_name_no_file_of_a_locked_release(launch, shoal, game, nginx):
+    launch.publish_secrets("1")
+    game.install(nginx.url, "--release-key", launch.key_file("1"))
+    (game.folder / NAME).unlink()
+    with fleet_tracker(shoal) as tracker:
+        game.run("verify", "--report", tracker.url, expect=6)
+        wait_until(tracker.outcomes, "the report")
+        assert tracker.titles()[0]["files"] == []
+
+        launch.unlock("1")
+        game.run("poll")
+        game.run("verify", "--report", tracker.url, expect=6)
+        wait_until(lambda: tracker.titles()[0]["files"], "the file's name")
+
+
 def test_a_preload_continues_after_a_kill_and_damage_costs_only_a_download(launch, shoal, game, faulty):
     size = launch.publish_secrets("1").json["install_bytes"]
     command = shoal.command("install", faulty.url, game.folder, "--trust", launch.studio.public_key)
@@ -272,3 +289,14 @@ def test_mistakes_that_would_leak_are_refused(launch, shoal, studio):
     assert "studio's secret" in launch.publish("2", expect=2).json["error"]
     shoal.run("secret", launch.secret[1], expect=2)
     assert launch.secret[1].read_text() == text and launch.secret[1].stat().st_mode & 0o077 == 0
+
+
+def test_a_title_stays_sealed_when_its_channel_starts_anew(launch, studio, game):
+    keys = Keyring(studio)
+    launch.release("1")
+    keys.replace_signer("--revoke")
+    add_secrets(studio.build)
+    assert "give its --secret" in studio.publish("2", expect=2).json["error"]
+    launch.release("2")
+    game.install(studio.repository, trust=keys.title)
+    assert game.differences() == [] and learnt_from(studio.repository) == set()

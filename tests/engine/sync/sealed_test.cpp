@@ -47,6 +47,19 @@ TEST_CASE_METHOD(Launch, "sealed bytes are never plain in the repository, even w
   CHECK(disk.list(std::filesystem::temp_directory_path()).empty());
 }
 
+TEST_CASE_METHOD(Launch, "sealed publishes that are repeated keep their key, unless it is to open less") {
+  const Tree channels = read_tree(disk, Path(kRepository) / "channels");
+  studio.write_build({{"level", file("fixed")}});
+  const auto attempt = [&](const std::string& after) {
+    write_tree(disk, Path(kRepository) / "channels", channels);
+    studio.request.after = after;
+    return studio.publish_build("1.1").offer.seal;
+  };
+  const auto mistaken = attempt("2");
+  CHECK(attempt("2") == mistaken);
+  CHECK(attempt("none") != mistaken);
+}
+
 TEST_CASE_METHOD(Launch, "sealed preloads survive every fault, and one that is called complete is") {
   disk.image().sync_all();
   const size_t points = for_each_fault(
