@@ -54,6 +54,7 @@ void Outbox::add(std::span<const HealthReport> reports) {
 }
 
 void Outbox::run() {
+  keep_sigpipe_away();
   const auto open = network_.open_transport ? network_.open_transport : open_curl_transport;
   std::unique_ptr<HttpTransport> transport;
   for (auto batch = wait_for_batch(); !batch.empty() && !is_out_of_time(); batch = wait_for_batch()) {
