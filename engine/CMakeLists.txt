@@ -27,8 +27,6 @@ endif()
 if(SHOAL_CLI OR SHOAL_TESTS)
   target_link_libraries(shoal_engine PRIVATE nlohmann_json::nlohmann_json)
   include(node/admin/assets.cmake)
-else()
-  add_library(shoal_httpd INTERFACE)
 endif()
 if(WIN32)
   target_link_libraries(shoal_engine PRIVATE shoal_windows) # again, since it must follow the libraries above

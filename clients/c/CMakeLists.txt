@@ -20,10 +20,8 @@ endif()
 add_library(shoal_shared SHARED $<TARGET_OBJECTS:${exporting}>)
 # It holds the layers too, so that it can be installed alone.
 add_library(shoal_static STATIC $<TARGET_OBJECTS:shoal_api> $<TARGET_OBJECTS:shoal_engine>
-                                $<TARGET_OBJECTS:shoal_store> $<TARGET_OBJECTS:shoal_protocol>)
-if(SHOAL_CLI OR SHOAL_TESTS)
-  target_sources(shoal_static PRIVATE $<TARGET_OBJECTS:shoal_httpd>)
-endif()
+                                $<TARGET_OBJECTS:shoal_httpd> $<TARGET_OBJECTS:shoal_store>
+                                $<TARGET_OBJECTS:shoal_protocol>)
 add_library(Shoal::shoal ALIAS shoal_shared)
 add_library(Shoal::shoal_static ALIAS shoal_static)
 set_target_properties(shoal_shared PROPERTIES EXPORT_NAME shoal VERSION ${PROJECT_VERSION} SOVERSION 0)
@@ -48,5 +46,8 @@ else()
   # Hidden visibility alone would leave the standard library's templates exported.
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   target_link_options(shoal_shared PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:--as-needed)
+  if(NOT SHOAL_SANITIZE) # whose runtime comes with the program
+    target_link_options(shoal_shared PRIVATE LINKER:--no-undefined)
+  endif()
   set_target_properties(shoal_shared PROPERTIES LINK_DEPENDS ${exports})
 endif()

@@ -72,7 +72,7 @@ def test_a_build_without_peers_and_curl_looks_for_neither(tmp_path):
             env={**os.environ, "PKG_CONFIG_LIBDIR": str(modules)}, capture_output=True, text=True)
 
     assert configure("with").returncode != 0, "libtorrent is not hidden"
-    done = configure("without", "-DSHOAL_PEERS=OFF", "-DCMAKE_DISABLE_FIND_PACKAGE_Boost=ON")
+    done = configure("without", "-DSHOAL_PEERS=OFF")
     assert done.returncode == 0, done.stderr
     commands = subprocess.check_output(["ninja", "-C", "without", "-t", "commands", "shoal_shared"]).decode()
     assert "no_curl.cpp" in commands
