@@ -114,7 +114,7 @@ void check_dropped(std::span<const Group> groups, const GroupChoice& choice,
         fail(ErrorCode::usage, "group {} needs group {}; drop both, or neither", groups[user].name,
              groups[i].name);
     }
-    fail(ErrorCode::usage, "the game cannot start without group {}; `shoal uninstall` removes all of it",
+    fail(ErrorCode::usage, "the game cannot start without group {}; keep it, or uninstall the whole game",
          groups[i].name);
   }
 }

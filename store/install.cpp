@@ -17,7 +17,8 @@ void remove_all_but(FileSystem& fs, const Path& folder, const std::set<Path>& ke
 
 void fail_without_state(const InstallPaths& paths, bool damaged) {
   fail(damaged ? ErrorCode::damaged : ErrorCode::usage,
-       "{} {}; run `shoal install SOURCE DIR --trust KEY.pub`, which reuses the files that are there",
+       "{} {}; install the game (`shoal install SOURCE DIR --trust KEY.pub`), which reuses the files that "
+       "are there",
        to_utf8(paths.root), damaged ? "has a damaged record of its install" : "holds no install");
 }
 

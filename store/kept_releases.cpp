@@ -69,7 +69,7 @@ void keep_torrent(FileSystem& fs, const InstallPaths& paths, const Offer& offer,
 }
 
 void fail_without_manifest(const InstallPaths& paths) {
-  fail(ErrorCode::damaged, "the list of files in {} is damaged; run `shoal repair` on it",
+  fail(ErrorCode::damaged, "the list of files in {} is damaged; repair the game (`shoal repair`)",
        to_utf8(paths.root));
 }
 

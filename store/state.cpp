@@ -31,6 +31,7 @@ Bytes encode_state(const State& state) {
   add_strings(state.groups.words, message.mutable_group_words());
   add_strings(state.groups.dropped, message.mutable_dropped_groups());
   add_strings(state.bases, message.mutable_bases());
+  if (state.retain_limit) message.set_retain_limit(*state.retain_limit);
   for (const Bytes& file : state.key_set_files) message.add_key_set_files(std::string(as_text(file)));
   for (const PublicKey& key : state.trusted_roots) message.add_trusted_roots(key.der());
   message.set_title(state.keys.title);
@@ -46,6 +47,7 @@ Bytes encode_state(const State& state) {
   if (state.confirmed) to_wire(*state.confirmed, message.mutable_confirmed());
   if (state.staged) to_wire(*state.staged, message.mutable_staged());
   message.set_stage_complete(state.stage_complete);
+  message.set_stage_defers(state.stage_defers);
   message.set_pinned_version(state.pinned_version);
   message.set_rolled_back(state.rolled_back);
   return encode_record(message);
@@ -70,6 +72,7 @@ std::optional<State> read_state(FileSystem& fs, const Path& path) {
               .keys = decode_key_set(as_bytes(message->keys()), message->title()),
               .keys_checked_at = message->keys_checked_at(),
               .stage_complete = message->stage_complete(),
+              .stage_defers = message->stage_defers(),
               .pinned_version = message->pinned_version(),
               .rolled_back = message->rolled_back()};
   for (const auto& seen : message->seen_channels())
@@ -77,6 +80,7 @@ std::optional<State> read_state(FileSystem& fs, const Path& path) {
   for (const std::string& file : message->key_set_files())
     state.key_set_files.push_back(to_bytes(as_bytes(file)));
   for (const std::string& der : message->trusted_roots()) state.trusted_roots.emplace_back(der);
+  if (message->has_retain_limit()) state.retain_limit = message->retain_limit();
   if (message->has_installed()) state.installed = from_wire(message->installed());
   if (message->has_previous()) state.previous = from_wire(message->previous());
   if (message->has_confirmed()) state.confirmed = from_wire(message->confirmed());

@@ -20,6 +20,7 @@ struct State {
   HostVersions host;
   GroupChoice groups;
   std::vector<std::string> bases;
+  std::optional<uint64_t> retain_limit;
 
   std::vector<PublicKey> trusted_roots;  // that the host gave
   KeySet keys;                           // the newest that was verified
@@ -33,6 +34,7 @@ struct State {
   std::optional<Offer> confirmed;  // the last before the installed one that the host confirmed; likewise
   std::optional<Offer> staged;     // is being downloaded, or awaits its commit
   bool stage_complete = false;
+  bool stage_defers = false;  // it was completed without some optional files, so it may hold parts of them
   std::string pinned_version;
   bool rolled_back = false;  // so `previous` is the release that the player left
 

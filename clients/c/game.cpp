@@ -72,7 +72,7 @@ SyncOptions to_sync_options(const shoal_game_options& given) {
                                   .sign = host_signer(given.sign, given.sign_user)}};
   for (const std::string& folder : to_texts(given.reuse, "reuse")) options.reuse.push_back(to_path(folder));
   options.preference = to_preference(given.prefer);
-  if (given.retain_limit != 0) options.retain_limit = given.retain_limit;
+  options.retain_limit = given.retain_limit != 0 ? given.retain_limit : UINT64_MAX;
   return options;
 }
 

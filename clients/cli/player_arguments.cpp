@@ -39,7 +39,7 @@ SyncOptions sync_options(const Arguments& arguments) {
                                     : arguments.prefer == "time" ? Preference::time
                                                                  : Preference::automatic,
                       .download_limit = typed_size(arguments.max_download),
-                      .retain_limit = typed_size(arguments.retain)};
+                      .retain_limit = arguments.retain == "all" ? UINT64_MAX : typed_size(arguments.retain)};
   for (const std::string& folder : arguments.reuse) options.reuse.push_back(to_path(folder));
   return options;
 }

@@ -121,7 +121,7 @@ Command with_changes(Command command, Arguments& to) {
       .flag("--required-only", to.required_only, "Download only for the groups that the game needs to start")
       .text("--max-download", to.max_download,
             "Stop with exit code 9 rather than download more, such as 50MB")
-      .text("--retain", to.retain, "Bytes to keep at most for rollbacks, such as 2GB")
+      .text("--retain", to.retain, "Bytes to keep at most for rollbacks from now on, such as 2GB, or 'all'")
       .choice("--prefer", to.prefer, {"bytes", "time"},
               "What to save where a patch costs more time than it saves");
   declare_host_options(command, to);

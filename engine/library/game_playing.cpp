@@ -46,8 +46,10 @@ JobPtr Game::play(const StartOptions& start_options) {
     PlayOptions options{sync_options(attempt, read_state()), start_options.hash_everything,
                         start_options.counts_as_start};
     options.sync.network = network(nullptr);
+    // The link may change while the game runs, so each call brings its own limit.
     options.sync.download_limit.reset();
-    auto play = std::make_shared<Play>(context, folder_, std::move(options));
+    options.sync.metered = false;
+    auto play = std::make_shared<Play>(context, folder_, std::move(options), attempt.terms.download_limit);
     // At once, since a second run would not fall back again.
     give_reload(attempt, *play, play->opening(), false);
     health().reloaded(play->opening());
@@ -68,7 +70,7 @@ JobPtr Game::play(const StartOptions& start_options) {
   opening_ = start({.lane = Lane::play,
                     .claim = Claim::take_unless_playable,
                     .work = [work](Attempt& attempt) { unless_over_limit(attempt, [&] { work(attempt); }); },
-                    .downloads = start_options.check_critical});
+                    .downloads = true});
   return opening_;
 }
 

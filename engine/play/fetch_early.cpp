@@ -15,7 +15,9 @@ void fetch_early(Context& context, View& view, uint32_t index, const SyncOptions
   view.search(context, {&index, 1});
   if (view.known_place(index)) return;
 
-  const Path destination = paths.early_files(release.id) / to_path(entry.path);
+  // The game writes to a player's file, and would lose that with the early files.
+  const Path destination =
+      entry.user ? paths.game(entry.path) : paths.early_files(release.id) / to_path(entry.path);
   std::vector<ScanFile> donors;
   for (const Path& path : {paths.game(entry.path), paths.staged(release.id, entry.path), destination}) {
     if (const FileInfo info = fs.info(path); info.type == FileType::file) donors.push_back({path, info});
@@ -46,7 +48,7 @@ void fetch_early(Context& context, View& view, uint32_t index, const SyncOptions
   std::vector<Stamp> unused(release.manifest.entries.size());
   stage.finish(unused);
   make_directories(fs, destination.parent_path());
-  fs.rename(stage.file_of(index), destination);
+  if (!entry.user || !fs.info(destination).exists()) fs.rename(stage.file_of(index), destination);
   remove_tree(fs, aside.stages);
   context.log(LogLevel::step, "fetched early path={} download={}", entry.path, source->bytes_received());
 }

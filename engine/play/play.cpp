@@ -9,7 +9,7 @@ namespace shoal {
 
 class Play::Impl {
  public:
-  Impl(Context& context, const Path& folder, PlayOptions options)
+  Impl(Context& context, const Path& folder, PlayOptions options, std::optional<uint64_t> limit)
       : fs_(context.fs), paths_(fs_.resolve(folder)), options_(std::move(options)) {
     // A game changes neither what the install follows nor what it holds.
     SyncOptions& sync = options_.sync;
@@ -22,7 +22,7 @@ class Play::Impl {
     displaced = view()->lease().displaced;
     opening = unchanged();
     begin_start();
-    if (has_tripped()) opening = fall_back(context);
+    if (has_tripped()) opening = fall_back(context, limit);
     require_startable(*view());
   }
 
@@ -96,13 +96,13 @@ class Play::Impl {
         });
     }
     if (!has_tripped()) return reload;
-    Reload fallback = fall_back(context);
+    Reload fallback = fall_back(context, limit);
     return fallback.fell_back ? fallback : reload;
   }
 
   Reload commit_staged(Context& context) {
     const std::unique_lock trade(trade_mutex_);
-    return trade_lease(context, [](Session& session) { return session.ready_offline(); });
+    return trade_lease(context, std::nullopt, [](Session& session) { return session.ready_offline(); });
   }
 
   bool has_had(std::string_view path) const {
@@ -153,8 +153,8 @@ class Play::Impl {
 
   static void require_startable(const View& view) {
     if (const auto obstacle = find_obstacle(view.state(), view.offer()))
-      fail(ErrorCode::no_release, "{}; run `shoal update`{}", obstacle->reason,
-           obstacle->host_is_too_old ? ", or update the app" : "");
+      fail(ErrorCode::no_release, "{}; update the game (`shoal update`){}", obstacle->reason,
+           obstacle->host_is_too_old ? ", or the app" : "");
   }
 
   template <typename Action>
@@ -194,6 +194,15 @@ class Play::Impl {
          printable(view.entries()[index].path));
   }
 
+  static void heed(const Context& context, std::string_view what, const SyncReport& report) {
+    for (const auto& [path, moved_to] : report.displaced)
+      context.log(LogLevel::warning, "{} is now {}", path, moved_to);
+    if (report.awaits_consent)
+      throw AwaitsConsent(fmt::format("{} needs a download of {}, which is over the limit; allow it", what,
+                                      format_size(report.download_planned)),
+                          report.download_planned);
+  }
+
   // With no suspects, it hashes every file. Returns the paths that it restored.
   std::vector<std::string> repair(Context& context, View& view, std::set<std::string> suspects,
                                   std::optional<uint64_t> limit) {
@@ -204,11 +213,7 @@ class Play::Impl {
     session.goal().hash_everything = suspects.empty();
     session.goal().suspects = std::move(suspects);
     session.goal().changed_paths = &restored;
-    const SyncReport report = session.sync_to(require_installed(paths_, session.state()));
-    if (report.awaits_consent)
-      throw AwaitsConsent(fmt::format("the repair needs a download of {}, which is over the limit; allow it",
-                                      format_size(report.download_planned)),
-                          report.download_planned);
+    heed(context, "the repair", session.sync_to(require_installed(paths_, session.state())));
     for (const std::string& file : restored)
       context.log(LogLevel::warning, "{} was damaged, and is repaired", file);
     view.refresh();
@@ -217,20 +222,21 @@ class Play::Impl {
 
   // `choose` gives the release to move to, if there is one.
   template <typename Choose>
-  Reload trade_lease(Context& context, Choose choose) {
+  Reload trade_lease(Context& context, std::optional<uint64_t> limit, Choose choose) {
+    const SyncOptions options = options_within(limit);
     Reload reload = unchanged();
     const Hash before = view()->offer().release;
     std::exception_ptr failure;
     bool is_traded = false;
     try {
       Install install(fs_, paths_.root);
-      Session session(context, install, install.require_state(), options_.sync);
+      Session session(context, install, install.require_state(), options);
       const std::optional<Offer> target = choose(session);
       if (!target) return reload;
       session.goal().changed_paths = &reload.changed_paths;
       close();
       is_traded = true;
-      session.sync_offline_to(*target);
+      heed(context, "version " + target->version, session.sync_offline_to(*target));
     } catch (...) {
       failure = std::current_exception();
     }
@@ -244,11 +250,11 @@ class Play::Impl {
     return reload;
   }
 
-  Reload fall_back(Context& context) {
+  Reload fall_back(Context& context, std::optional<uint64_t> limit) {
     const Offer bad = view()->offer();
     Reload reload = unchanged();
     attempt(context, "go back to the confirmed release", [&] {
-      reload = trade_lease(context, [&](Session& session) {
+      reload = trade_lease(context, limit, [&](Session& session) {
         std::optional<Offer> good = session.fallback();
         // Before the commit, or a crash between the two would let the next update bring it back.
         if (good) change_health(fs_, paths_, [&](Health& health) { health.quarantine(bad); });
@@ -275,8 +281,8 @@ class Play::Impl {
   std::unique_ptr<Start> start_;
 };
 
-Play::Play(Context& context, const Path& folder, PlayOptions options)
-    : impl_(std::make_unique<Impl>(context, folder, std::move(options))) {}
+Play::Play(Context& context, const Path& folder, PlayOptions options, std::optional<uint64_t> limit)
+    : impl_(std::make_unique<Impl>(context, folder, std::move(options), limit)) {}
 
 Play::~Play() = default;
 

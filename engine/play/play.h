@@ -42,10 +42,11 @@ class Play {
  public:
   static constexpr unsigned kFailuresToFallBack = 3;
 
-  // Uses no network. Counts the starts that crashed, and may fall back at once. Throws `untrusted` unless the
-  // host's trust covers the release, and `no_release` if there is none, it does not fit the host, or the last
-  // channel seen forbids it. `context.fs` must outlive the object; `context` need not.
-  Play(Context& context, const Path& folder, PlayOptions options);
+  // Counts the starts that crashed, and may fall back at once. Uses no network, unless that needs chunks
+  // which were not retained. Throws `untrusted` unless the host's trust covers the release, and `no_release`
+  // if there is none, it does not fit the host, or the last channel seen forbids it. `context.fs` must
+  // outlive the object; `context` need not.
+  Play(Context& context, const Path& folder, PlayOptions options, std::optional<uint64_t> limit = {});
   // Ends the lease, and the start as one that did not crash.
   ~Play();
 
@@ -62,7 +63,8 @@ class Play {
   // Nothing if the file must first be hashed or fetched. Throws `usage` if the release has no such file.
   std::optional<Resolved> resolve_ready(std::string_view path) const;
   // Hashes it where that is due, repairs it, or fetches it ahead of any other download. The answer holds
-  // until the release changes. Throws as the above and as update() does, or AwaitsConsent.
+  // until the lease ends, the release changes or the file's group is dropped. Throws as the above and as
+  // update() does, or AwaitsConsent.
   Resolved resolve(Context& context, std::string_view path, std::optional<uint64_t> limit = {});
   // Hashes each critical file that the install holds, and repairs in the folder those that it reports.
   VerifyReport check_critical(Context& context, std::optional<uint64_t> limit = {});

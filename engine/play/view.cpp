@@ -100,10 +100,12 @@ std::optional<Resolved> View::known_place(uint32_t index) const {
 
 std::vector<ScanFile> View::candidates(const Entry& entry) const {
   std::vector<ScanFile> files;
+  if (entry.user) return files;  // only its own place will do, whatever that holds
   for (const Path& path :
        {paths().game(entry.path), paths().early_files(offer_.release) / to_path(entry.path)})
     files.push_back({path, fs_.info(path)});
-  if (auto lent = base_.find(entry.path)) files.push_back(std::move(lent->bytes));
+  if (auto lent = entry.executable ? std::nullopt : base_.find(entry.path))
+    files.push_back(std::move(lent->bytes));
   std::erase_if(files, [&](const ScanFile& file) {
     return file.info.type != FileType::file || file.extent().size != entry.size;
   });

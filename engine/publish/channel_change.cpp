@@ -87,6 +87,17 @@ class Reviser {
     next_.min_sequence = next_.min_version.empty() ? 0 : require(next_.min_version).first_sequence;
   }
 
+  // It would never reach a device.
+  void refuse_if_forbidden(const std::string& version) const {
+    const auto offer = std::ranges::find(page_.lineup, version, &Offer::version);
+    if (offer != page_.lineup.end() && is_forbidden(next_, *offer)) {
+      fail(ErrorCode::usage,
+           "channel {} would forbid version {}, which came before {}; lower --min-version, or lift it with "
+           "`--min-version none`",
+           name_, version, next_.min_version);
+    }
+  }
+
   Revision finish() {
     next_.offers.clear();
     for (const Offer& offer : page_.lineup) {
@@ -237,6 +248,7 @@ Revision revise_channel(Source& source, const std::string& name, const Channel* 
   reviser.unlock(change.unlocks);
   reviser.put_locked_first();
   reviser.apply(change.settings);
+  if (change.offer) reviser.refuse_if_forbidden(change.offer->version);
   return reviser.finish();
 }
 

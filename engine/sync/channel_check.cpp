@@ -58,8 +58,8 @@ class ChannelCheck {
         source_.read_file(key_set_path(1), limits::kSignedDocumentSize, Presence::likely_absent,
                           [](ByteView bytes) { SignedDocument::parse(bytes); });
     if (is_repository)
-      fail(ErrorCode::no_release, "{} has no channel '{}'; name another with --channel",
-           redacted(state_.source), state_.channel);
+      fail(ErrorCode::no_release, "{} has no channel '{}'; name another (--channel)", redacted(state_.source),
+           state_.channel);
     fail_missing(channel_path(state_.channel));
   }
 

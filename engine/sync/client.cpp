@@ -7,6 +7,30 @@
 #include "store/kept_releases.h"
 
 namespace shoal {
+namespace {
+
+void change_choice(GroupChoice& choice, std::span<const Group> groups, std::span<const std::string> added,
+                   std::span<const std::string> dropped) {
+  const auto shares_a_word = [](std::span<const std::string> first, std::span<const std::string> second) {
+    return std::ranges::find_first_of(first, second) != first.end();
+  };
+  if (const auto both = std::ranges::find_first_of(added, dropped); both != added.end())
+    fail(ErrorCode::usage, "'{}' is both added and dropped; leave out one of the two", *both);
+  // A name outranks a tag, but not a tag of a later call.
+  for (const Group& group : groups) {
+    if (shares_a_word(group.tags, added)) std::erase(choice.dropped, group.name);
+    if (shares_a_word(group.tags, dropped)) std::erase(choice.words, group.name);
+  }
+  // The widest words go first, so that the others are exceptions to them.
+  if (std::ranges::count(dropped, "all") > 0) choice.drop("all");
+  for (const std::string& word : added) choice.add(word);
+  for (const std::string& word : dropped) {
+    if (word != "all") choice.drop(word);
+  }
+  check_dropped(groups, choice, dropped);
+}
+
+}  // namespace
 
 SyncReport install(Context& context, const Path& folder, const TitleFile& title, const std::string& version,
                    const SyncOptions& options) {
@@ -78,12 +102,12 @@ SyncReport rollback(Context& context, const Path& folder, const SyncOptions& opt
   Session session(context, install, install.require_state(), options);
   const State& state = session.state();
   if (!state.previous)
-    fail(ErrorCode::no_release, "{} has had no earlier release; `shoal pin` fetches any version",
+    fail(ErrorCode::no_release, "{} has had no earlier release; choose a version to fetch (`shoal pin`)",
          to_utf8(install.paths().root));
   if (state.rolled_back) {
     fail(ErrorCode::no_release,
-         "{} is already rolled back from version {}; `shoal pin` goes to any version, and `shoal unpin` "
-         "follows the channel again",
+         "{} is already rolled back from version {}; choose any version (`shoal pin`), or follow the "
+         "channel again (`shoal unpin`)",
          to_utf8(install.paths().root), state.previous->version);
   }
 
@@ -115,10 +139,7 @@ SyncReport change_groups(Context& context, const Path& folder, std::span<const s
   const std::vector<std::string> dropped = to_group_words(drop);
   const std::vector<std::string> added = to_group_words(add);
   for (const auto* words : {&dropped, &added}) check_group_words(groups, *words);
-  GroupChoice& choice = session.state().groups;
-  for (const std::string& word : dropped) choice.drop(word);
-  for (const std::string& word : added) choice.add(word);
-  check_dropped(groups, choice, dropped);
+  change_choice(session.state().groups, groups, added, dropped);
   session.check_for_peers();
   return session.sync_to(installed);
 }

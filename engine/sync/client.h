@@ -45,7 +45,8 @@ struct SyncOptions {
   bool metered = false;          // implies that, and a preference for bytes
   Preference preference = Preference::automatic;
   std::optional<uint64_t> download_limit;  // a plan for more ends with `awaits_consent`
-  std::optional<uint64_t> retain_limit;    // on the bytes kept for rollbacks
+  // On the bytes kept for rollbacks. An install remembers it, and UINT64_MAX lifts it.
+  std::optional<uint64_t> retain_limit;
   // Called on the calling thread when the game can start, and other groups or a preload are still to come.
   std::function<void()> on_playable;
   uint64_t smallest_in_place = 32 * kMiB;  // smaller files are always replaced whole

@@ -177,7 +177,7 @@ void preload(Context& context, Install& install, Source& source, const SyncGoal&
     if (!now.state.installed) now.state.pinned_version = goal.pinned_version;
     install.save(now.state);
   }
-  if (options.retain_limit) now.state.previous.reset();
+  if (now.state.retain_limit) now.state.previous.reset();
   report.locked_version = locked.version;
   report.preloaded = is_preloaded(context.fs, install.paths(), locked, now.state);
   const bool may_wait = options.required_only || options.metered || report.awaits_consent;

@@ -56,6 +56,8 @@ State with_options(FileSystem& fs, State state, const SyncOptions& options) {
   for (const std::string& base : options.bases) {
     if (base != "none") state.bases.push_back(to_base_location(fs, base));
   }
+  if (options.retain_limit)
+    state.retain_limit = *options.retain_limit == UINT64_MAX ? std::nullopt : options.retain_limit;
   if (options.trust) impose_trust(state, options.trust->trust);
   return state;
 }
@@ -92,7 +94,8 @@ std::optional<Misfit> find_obstacle(const State& state, const Offer& offer) {
 
 const Offer& require_installed(const InstallPaths& paths, const State& state) {
   if (!state.installed)
-    fail(ErrorCode::no_release, "the install in {} is unfinished; run `shoal update` on it",
+    fail(ErrorCode::no_release,
+         "the install in {} is unfinished; update the game to finish it (`shoal update`)",
          to_utf8(paths.root));
   return *state.installed;
 }
@@ -162,7 +165,9 @@ Offer Session::choose(const Channel& channel) {
     if (!next.installed || next.installed->version != goal_.pinned_version || switches_channel_)
       return require_version(channel, goal_.pinned_version);
     if (const auto obstacle = find_obstacle(next, *next.installed))
-      fail(ErrorCode::no_release, "the pinned {}; run `shoal unpin`, and update again", obstacle->reason);
+      fail(ErrorCode::no_release,
+           "the pinned {}; let the game follow its channel again (`shoal unpin`), and update it",
+           obstacle->reason);
     return *next.installed;
   }
   Choice choice = choose_offer(channel, next, health_);
@@ -178,7 +183,9 @@ Offer Session::choose(const Channel& channel) {
   if (!choice.offer) {
     fail(ErrorCode::no_release, "channel {} has no release for this host: {}; {}", next.channel,
          choice.refusal,
-         choice.host_is_too_old ? "update the app" : "check --host and --channel, or try again later");
+         choice.host_is_too_old
+             ? "update the app"
+             : "try again later, or check the channel and the host's versions (--channel, --host)");
   }
   if (!choice.refusal.empty())
     context_.log(choice.host_is_too_old ? LogLevel::warning : LogLevel::step, "passed over: {}",

@@ -124,12 +124,13 @@ class Sync {
       const Release* release = kept((*offer)->release);
       if (release != nullptr && std::ranges::count(earlier, release) == 0) earlier.push_back(release);
     }
-    return chunks_to_retain(earlier, state.groups, target, held, options_.retain_limit);
+    return chunks_to_retain(earlier, state.groups, target, held, state.retain_limit);
   }
 
-  // Whether the retained chunks include those of a release that a later confirmation has made needless.
+  // Whether a later confirmation, or a lower limit, may have made some of the retained chunks needless.
   bool retains_needlessly() const {
     const State& before = install_.require_state();
+    if (goal_.state.retain_limit.value_or(UINT64_MAX) < before.retain_limit.value_or(UINT64_MAX)) return true;
     return before.confirmed && before.confirmed != goal_.state.confirmed &&
            before.confirmed != before.previous && before.confirmed != before.installed;
   }
@@ -231,8 +232,8 @@ class Sync {
     for (ScanFile& file : early_.emplace(context_, paths_).take_new()) others.push_back(std::move(file));
     const std::vector<Need> needs = needs_of(target.release(), present.inventory);
     const State& state = goal_.state;
-    const bool stage_is_complete =
-        state.stage_complete && state.staged && state.staged->release == target.release().id;
+    const bool stage_is_complete = state.stage_complete && !state.stage_defers && state.staged &&
+                                   state.staged->release == target.release().id;
     const bool game_is_running = install_.state() && !fs_.try_lock(paths_.lease_lock, LockMode::exclusive);
     Survey survey =
         survey_folder(context_, present, target.release(),
@@ -348,6 +349,7 @@ class Sync {
     if (changes_release_ && goal_.target) {
       state.staged = goal_.target;
       state.stage_complete = stage_complete;
+      state.stage_defers = !report_.complete;
       // So that `update` finishes an interrupted `install --version` with that version.
       if (!state.installed) state.pinned_version = goal_.pinned_version;
     }

@@ -101,6 +101,7 @@ TEST_CASE_METHOD(Breaker, "a failure first repairs the file concerned") {
   player.write({{"code", file("damaged")}});
   CHECK(fail_times(player, 1).changed_paths == std::vector<std::string>{"code"});
   CHECK(difference(player.tree(), release(2)) == kNothing);
+  CHECK_THAT(player.log, Catch::Contains("code is now .shoal/displaced/"));
 }
 
 TEST_CASE_METHOD(Breaker, "a release stays startable if there is none to go back to") {
@@ -140,6 +141,28 @@ TEST_CASE_METHOD(Breaker, "only the chunks of the previous and the last confirme
   start(player).confirm();
   player.update();
   CHECK(player.retained_bytes() == 50'000);
+}
+
+TEST_CASE_METHOD(Breaker, "an install remembers its cap on retained chunks") {
+  move_to(2);
+  player.options.retain_limit = 0;
+  player.update();
+  CHECK(player.retained_bytes() == 0);
+  player.options.retain_limit.reset();
+  move_to(3);
+  CHECK(player.retained_bytes() == 0);
+  player.options.retain_limit = UINT64_MAX;
+  move_to(4);
+  CHECK(player.retained_bytes() == 50'000);
+}
+
+TEST_CASE_METHOD(Breaker, "a fallback that needs a download over the limit waits for a later start") {
+  player.options.retain_limit = 0;
+  move_to(2);
+  fail_times(player, 2);
+  CHECK(!start(player).report_failure(player.context, "code", 10'000).fell_back);
+  CHECK(Play(player.context, player.paths.root, {player.options}, 10'000).version() == "2");
+  CHECK(start(player).version() == "1");
 }
 
 TEST_CASE_METHOD(Breaker, "a sole game trades its lease for the staged release, and learns what changed") {

@@ -94,6 +94,30 @@ TEST_CASE_METHOD(Resolving, "a file that the game asks for comes at once, and is
   CHECK(!disk.info(player.paths.early).exists());
 }
 
+TEST_CASE_METHOD(Resolving, "a file that was handed out early stays while its group arrives") {
+  install({"none"});
+  const Path early = start().resolve(player.context, "levels/two").file;
+  change({"levels"}, {});
+  player.repair();
+  CHECK(read_tree(disk, early.parent_path()).at("two").content == build["levels/two"].content);
+  CHECK(difference(player.tree(), part({"levels"})) == kNothing);
+}
+
+TEST_CASE_METHOD(Resolving, "what a game writes to a player's file that it asked for early is kept") {
+  studio.build.config.user = Globs({"*.ini"});
+  build["levels/editor.ini"] = file("grid=1");
+  install({"none"});
+  if (GENERATE(false, true)) {
+    write_tree(disk, "/app", with_parents({{"levels/editor.ini", build["levels/editor.ini"]}}));
+    player.options.bases = {"/app"};
+  }
+  CHECK(start().resolve(player.context, "levels/editor.ini").file == player.paths.game("levels/editor.ini"));
+  CHECK(read("levels/editor.ini") == "grid=1");
+  player.write({{"levels/editor.ini", file("grid=16")}});
+  change({"levels"}, {});
+  CHECK(read("levels/editor.ini") == "grid=16");
+}
+
 TEST_CASE_METHOD(Resolving, "a file over the download limit waits") {
   install({"none"});
   player.options.download_limit = kFileSize / 2;

@@ -78,6 +78,15 @@ struct Fleet {
   std::vector<Device> devices;
 };
 
+TEST_CASE_METHOD(Fleet, "rollout: a version below the minimum cannot be promoted to any share") {
+  studio.request.min_version = "2";
+  publish("2");
+  studio.request.min_version.reset();
+  const std::string share = GENERATE("", "10");
+  CHECK_THAT(message_of([&] { promote("1", share); }), Catch::Contains("forbid version 1"));
+  CHECK(offered() == Versions{"2"});
+}
+
 TEST_CASE_METHOD(Fleet, "rollout: a share reaches about that many devices, and widening drops none") {
   publish("2", "1");
   const Devices first = on("2");

@@ -48,6 +48,20 @@ TEST_CASE_METHOD(GroupedGame, "a group that is required, needed or unknown canno
   CHECK(difference(player.tree(), part({"levels", "hd"})) == kNothing);
 }
 
+TEST_CASE_METHOD(GroupedGame,
+                 "narrow words are exceptions to wide ones, and later words outrank earlier ones") {
+  install({"none"});
+  const auto leaves = [&](const Words& add, const Words& drop, const Words& held) {
+    change(add, drop);
+    return difference(player.tree(), part(held)) == kNothing;
+  };
+  CHECK(leaves({"all"}, {"fr", "lang=de"}, {"levels", "hd"}));
+  CHECK(leaves({"lang=fr"}, {}, {"levels", "hd", "fr"}));
+  CHECK(leaves({"de"}, {"all"}, {"de"}));
+  CHECK(leaves({"fr"}, {"lang=de", "lang=fr"}, {"fr"}));
+  CHECK_THAT(message_of([&] { change({"hd"}, {"hd"}); }), Catch::Contains("both added and dropped"));
+}
+
 TEST_CASE_METHOD(GroupedGame, "dropping a group keeps what the player put there or changed") {
   install({"default"});
   const Tree players{{"levels/one", file("modded")}, {"levels/mine", file("made by the player")}};
@@ -101,6 +115,22 @@ TEST_CASE_METHOD(GroupedGame, "an optional file whose update was put off still g
   player.options.metered = false;
   CHECK(player.update().bytes_from_origin < kMetadata);
   CHECK(difference(player.tree(), part({"levels"})) == kNothing);
+}
+
+TEST_CASE_METHOD(GroupedGame, "a release that was staged on a metered link commits with no network") {
+  install({"default"});
+  build["levels/one"] = file(noise(kFileSize, 100));
+  studio.publish("2", build);
+  // As a download leaves it that had begun on Wi-Fi.
+  const Hash id = list_channels(studio.context, kRepository).at(0).channel.offers.front().release;
+  write_tree(disk, player.paths.staged(id, "levels"), {{"one", file("begun")}});
+  player.options.metered = player.options.stage_only = true;
+  CHECK(player.update().staged);
+
+  player.options.stage_only = false;
+  player.go_offline();
+  CHECK(player.update().version == "2");
+  CHECK(!player.tree().contains("levels/one"));
 }
 
 TEST_CASE_METHOD(GroupedGame, "a download over the host's limit waits for consent") {
