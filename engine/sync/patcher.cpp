@@ -8,12 +8,16 @@
 #include "engine/local/scratch_file.h"
 #include "engine/runtime/parallel.h"
 #include "protocol/container/rebuild.h"
+#include "store/files.h"
 
 namespace shoal {
 namespace {
 
-// Decoding a segment takes up to 60 MiB, and two at once outrun most disks.
-constexpr unsigned kSegmentsAtOnce = 2;
+// A segment's files in the stage.
+constexpr std::string_view kUnplaced = "patched";
+constexpr std::string_view kSpool = "rebuild";
+constexpr std::string_view kInflated = "inflated";
+constexpr std::string_view kRebuilt = "rebuilt";
 
 // Grows without clearing what it has, since every use fills it.
 MutableBytes sized(Bytes& buffer, uint64_t size) {
@@ -46,7 +50,8 @@ Patcher::Patcher(Context& context, PatchChain& chain, Stage& stage, LocalSupply&
   }
   for (size_t segment = 0; segment < status_.size(); ++segment) {
     const ChunkRun output = chain.segments()[segment].output;
-    ChunkPlace scratch{supply.files().add(scratch_path(segment)), 0};
+    spooled_.emplace_back(chain.segments()[segment].data.size());
+    ChunkPlace scratch{supply.files().add(scratch_path(segment, kUnplaced)), 0};
     for (uint32_t chunk = output.first; chunk < output.end(); ++chunk) {
       const bool is_staged = position_of(chunk) != kNowhere;
       places_.push_back(is_staged ? supply.staged_place(position_of(chunk)) : scratch);
@@ -63,12 +68,8 @@ size_t Patcher::maker_of(uint32_t chunk) const {
       segments.begin());
 }
 
-Path Patcher::scratch_path(size_t segment) const {
-  return stage_.folder() / fmt::format("{}.patched", segment);
-}
-
-Path Patcher::spool_path(size_t segment) const {
-  return stage_.folder() / fmt::format("{}.rebuild", segment);
+Path Patcher::scratch_path(size_t segment, std::string_view kind) const {
+  return stage_.folder() / fmt::format("{}.{}", segment, kind);
 }
 
 void Patcher::read_output(size_t segment, const patch::Stream& output, const UseChunks& use) const {
@@ -79,6 +80,7 @@ void Patcher::read_output(size_t segment, const patch::Stream& output, const Use
   for (ChunkRun run{whole.first, 0}; run.first < whole.end(); run = {run.end(), 0}) {
     uint64_t size = 0;
     for (; run.end() < whole.end() && size < kBatchSize; ++run.count) size += chain_.pool()[run.end()].size;
+    context_.check_cancelled();
     const MutableBytes bytes = sized(buffer, size);
     output.read(offset, bytes);
     use(run, bytes);
@@ -110,6 +112,27 @@ void Patcher::accept_chunks(size_t segment, std::span<const Chunk> made) {
   for (uint32_t i = 0; i < made.size(); ++i) chain_.learn(described.output.first + i, made[i].id);
 }
 
+void Patcher::recover_spool(size_t segment) {
+  const Path path = scratch_path(segment, kSpool);
+  if (context_.fs.info(path).type != FileType::file) return;
+  const auto spool = open_for_reading(context_.fs, path);
+  const std::span<const PatchPiece> pieces = chain_.segments()[segment].data;
+  Bytes buffer;
+  uint64_t place = 0;
+  for (size_t i = 0; i < pieces.size(); place += pieces[i++].part.extent.size) {
+    context_.check_cancelled();
+    const uint64_t stored = pieces[i].part.extent.size;
+    const MutableBytes bytes = sized(buffer, stored);
+    const size_t count = spool->read(place, bytes);
+    // The spool holds it without its seal, if it had one.
+    for (const uint64_t size : {stored, stored - std::min<uint64_t>(stored, kSealOverhead)}) {
+      if (size > count || sha256(bytes.first(size)) != pieces[i].id) continue;
+      spooled_[segment][i] = {place, size};
+      break;
+    }
+  }
+}
+
 void Patcher::recover() {
   const auto check = [&](size_t segment, unsigned) {
     if (!chain_.segments()[segment].has_data()) return;
@@ -119,13 +142,19 @@ void Patcher::recover() {
     for (uint32_t chunk = run.first; chunk < run.end(); size += chain_.pool()[chunk++].size) {
       stream.add({size, chain_.pool()[chunk].size}, places_[chunk - chain_.first_new_chunk()]);
     }
-    if (catch_error(ErrorCode::damaged, [&] { accept_output(segment, stream); })) return;
+    if (catch_error(ErrorCode::damaged, [&] { accept_output(segment, stream); }))
+      return recover_spool(segment);
     status_[segment] = Status::applied;
     for (uint32_t chunk = run.first; chunk < run.end(); ++chunk) {
       if (position_of(chunk) != kNowhere) stage_.mark_present(position_of(chunk));
     }
   };
-  parallel_for(context_, status_.size(), check, kSegmentsAtOnce);
+  parallel_for(context_, status_.size(), check, std::max(context_.patch_workers(), 1U));
+
+  for (const std::string& name : context_.fs.list(stage_.folder())) {
+    if (!name.ends_with(kInflated) && !name.ends_with(kRebuilt)) continue;
+    leftover_size_ += context_.fs.info(leftovers_.emplace_back(stage_.folder() / to_path(name))).size;
+  }
 }
 
 std::vector<size_t> Patcher::chosen_rebuilds() const {
@@ -224,10 +253,18 @@ void Patcher::choose_segments(bool with_rebuilds) {
   }
 }
 
+uint64_t Patcher::lacking_data(size_t segment) const {
+  uint64_t size = 0;
+  for (size_t i = 0; i < spooled_[segment].size(); ++i) {
+    if (spooled_[segment][i].size == 0) size += chain_.segments()[segment].data[i].part.extent.size;
+  }
+  return size;
+}
+
 uint64_t Patcher::download_size() const {
   uint64_t size = 0;
   for (size_t segment = 0; segment < status_.size(); ++segment) {
-    if (status_[segment] == Status::chosen) size += total_size(chain_.segments()[segment].data);
+    if (status_[segment] == Status::chosen) size += lacking_data(segment);
   }
   return size;
 }
@@ -242,13 +279,13 @@ uint64_t Patcher::scratch_size() const {
   std::vector<uint64_t> working;
   working.reserve(rebuilds.size());
   for (const size_t segment : rebuilds) {
-    size += total_size(chain_.segments()[segment].data);
+    size += lacking_data(segment);
     working.push_back(demands_of(chain_, segment).inflated_size + total_size(outputs(segment)));
   }
   std::ranges::sort(working, std::greater());
   working.resize(std::min<size_t>(working.size(), workers_for(rebuilds)));
   for (const uint64_t bytes : working) size += bytes;
-  return size;
+  return size - std::min(size, leftover_size_);
 }
 
 std::vector<size_t> Patcher::chosen_hops() const {
@@ -297,7 +334,8 @@ void Patcher::store(size_t segment, ChunkRun run, ByteView output) {
       pieces.push_back({position_of(chunk), bytes});
       continue;
     }
-    if (!scratch) scratch = context_.fs.open(scratch_path(segment), OpenMode::create, Permissions::plain);
+    if (!scratch)
+      scratch = context_.fs.open(scratch_path(segment, kUnplaced), OpenMode::create, Permissions::plain);
     scratch->write(places_[chunk - chain_.first_new_chunk()].offset, bytes);
   }
   stage_.write(pieces, [&] { context_.check_cancelled(); });
@@ -312,19 +350,21 @@ void Patcher::leave_out(size_t segment, std::string_view reason) const {
 void Patcher::download(const ReadSegments& read, size_t hop, std::span<Job> jobs) {
   struct Awaited {
     size_t job;
-    Hash id;
+    size_t piece;
     uint64_t place;  // in a spool
   };
   std::vector<Part> parts;
   std::vector<Awaited> awaited;
   for (size_t job = 0; job < jobs.size(); ++job) {
     uint64_t place = 0;
-    for (const auto& [part, id] : chain_.segments()[jobs[job].segment].data) {
-      parts.push_back(part);
-      awaited.push_back({job, id, place});
-      place += part.extent.size;
+    const std::span<const PatchPiece> pieces = chain_.segments()[jobs[job].segment].data;
+    for (size_t piece = 0; piece < pieces.size(); place += pieces[piece++].part.extent.size) {
+      if (spooled_[jobs[job].segment][piece].size > 0) continue;
+      parts.push_back(pieces[piece].part);
+      awaited.push_back({job, piece, place});
     }
   }
+  if (parts.empty()) return;
 
   // Any of the source's threads may take a segment, so working memory is lent rather than kept for each.
   struct Workspace {
@@ -363,45 +403,44 @@ void Patcher::download(const ReadSegments& read, size_t hop, std::span<Job> jobs
     idle.push_back(std::move(space));
   };
   const auto accept = [&](size_t index, ByteView data, unsigned) {
-    Job& job = jobs[awaited[index].job];
+    const Job& job = jobs[awaited[index].job];
     Bytes opened;
     data = chain_.keys().open(data, opened);
-    check_hash(data, awaited[index].id);
+    check_hash(data, chain_.segments()[job.segment].data[awaited[index].piece].id);
     if (!chain_.segments()[job.segment].rebuild) return decode(job, data);
     const Extent extent{awaited[index].place, data.size()};
     const std::lock_guard lock(mutex);
-    context_.fs.open(spool_path(job.segment), OpenMode::create, Permissions::plain)
+    context_.fs.open(scratch_path(job.segment, kSpool), OpenMode::create, Permissions::plain)
         ->write(extent.offset, data);
-    job.spooled.push_back(extent);
+    spooled_[job.segment][awaited[index].piece] = extent;
   };
   read(hop, parts, accept,
-       {.max_workers = kSegmentsAtOnce,
+       {.max_workers = std::max(context_.patch_workers(), 1U),
         .on_unusable = [&](size_t index) { leave_out(jobs[awaited[index].job].segment, "no source has it"); },
         .counts_as_progress = true});
 }
 
-void Patcher::rebuild(Job& job) {
+void Patcher::rebuild(const Job& job) {
   const size_t segment = job.segment;
   // A seal makes a piece larger than its bytes, so there may be gaps between them.
-  std::ranges::sort(job.spooled, {}, &Extent::offset);
   FileTable files(context_.fs);
-  const uint32_t spool = files.add(spool_path(segment));
+  const uint32_t spool = files.add(scratch_path(segment, kSpool));
   PlacedStream pieces(files);
   uint64_t size = 0;
-  for (const Extent& piece : job.spooled) {
+  for (const Extent& piece : spooled_[segment]) {
     pieces.add({size, piece.size}, {spool, piece.offset});
     size += piece.size;
   }
 
-  ScratchFile inflated(context_, stage_.folder() / fmt::format("{}.inflated", segment));
-  ScratchFile output(context_, stage_.folder() / fmt::format("{}.rebuilt", segment));
+  ScratchFile inflated(context_, scratch_path(segment, kInflated));
+  ScratchFile output(context_, scratch_path(segment, kRebuilt));
   const uint64_t output_size = total_size(outputs(segment));
   const auto error = catch_error(ErrorCode::damaged, [&] {
     const container::Demands demands = demands_of(chain_, segment);
     if (!policy_.can_meet(demands)) fail(ErrorCode::damaged, "its codec has failed before");
     container::Input data = container::input_from(pieces, {0, size});
     try {
-      container::rebuild(data, job.old_bytes, demands.inflated_size, inflated, [&](ByteView bytes) {
+      container::rebuild(data, job.old_bytes, demands, inflated, [&](ByteView bytes) {
         // The surplus is dropped rather than refused, so that the rebuild gets to name a wrong codec.
         bytes = bytes.first(std::min<uint64_t>(bytes.size(), output_size - output.size()));
         output.append(bytes);
@@ -439,7 +478,7 @@ void Patcher::apply_hop(const ReadSegments& read, size_t hop) {
 
   std::vector<Job*> whole;
   for (Job& job : jobs) {
-    if (job.spooled.size() == chain_.segments()[job.segment].data.size()) whole.push_back(&job);
+    if (lacking_data(job.segment) == 0) whole.push_back(&job);
   }
   std::ranges::stable_sort(whole, std::greater(),
                            [&](const Job* job) { return demands_of(chain_, job->segment).milliseconds; });
@@ -447,11 +486,12 @@ void Patcher::apply_hop(const ReadSegments& read, size_t hop) {
       context_, whole.size(), [&](size_t index, unsigned) { rebuild(*whole[index]); },
       workers_for(chosen_rebuilds()));
   for (const Job& job : jobs) {
-    if (!job.spooled.empty()) context_.fs.remove(spool_path(job.segment));
+    if (chain_.segments()[job.segment].rebuild) context_.fs.remove(scratch_path(job.segment, kSpool));
   }
 }
 
 void Patcher::apply(const ReadSegments& read) {
+  for (const Path& path : leftovers_) context_.fs.remove(path);
   uint64_t work = download_size();
   for (const size_t segment : chosen_rebuilds()) work += total_size(outputs(segment));
   context_.progress.begin(Phase::patching, work);

@@ -20,7 +20,7 @@ class Patcher {
 
   Patcher(Context& context, PatchChain& chain, Stage& stage, LocalSupply& supply, RebuildPolicy& policy);
 
-  // Finds the segments that an earlier run applied.
+  // Finds the segments that an earlier run applied, and the data of rebuilds that it downloaded.
   void recover();
 
   // Chooses segments for the chunks that the stage wants and the disk lacks. May be repeated.
@@ -46,7 +46,6 @@ class Patcher {
   struct Job {
     size_t segment;
     PlacedStream old_bytes;
-    std::vector<Extent> spooled;  // the pieces of a rebuild that have arrived
   };
   using UseChunks = std::function<void(ChunkRun run, ByteView bytes)>;
 
@@ -57,8 +56,9 @@ class Patcher {
   }
   uint32_t& position_of(uint32_t chunk) { return positions_[chunk - chain_.first_new_chunk()]; }
   uint32_t position_of(uint32_t chunk) const { return positions_[chunk - chain_.first_new_chunk()]; }
-  Path scratch_path(size_t segment) const;
-  Path spool_path(size_t segment) const;
+  Path scratch_path(size_t segment, std::string_view kind) const;
+  void recover_spool(size_t segment);
+  uint64_t lacking_data(size_t segment) const;
   std::vector<size_t> chosen_rebuilds() const;
   unsigned workers_for(std::span<const size_t> rebuilds) const;
   double rebuild_seconds() const;
@@ -72,7 +72,7 @@ class Patcher {
   void store(size_t segment, ChunkRun run, ByteView output);
   void leave_out(size_t segment, std::string_view reason) const;
   void download(const ReadSegments& read, size_t hop, std::span<Job> jobs);
-  void rebuild(Job& job);
+  void rebuild(const Job& job);
   void apply_hop(const ReadSegments& read, size_t hop);
 
   Context& context_;
@@ -82,6 +82,11 @@ class Patcher {
   RebuildPolicy& policy_;
   bool may_rebuild_ = true;
   std::vector<Status> status_;
+  // For each piece of each segment: where it lies in a rebuild's spool. It is empty until it has arrived.
+  std::vector<std::vector<Extent>> spooled_;
+  // The working files of interrupted rebuilds, which apply() removes first.
+  std::vector<Path> leftovers_;
+  uint64_t leftover_size_ = 0;
   // For each new chunk: a position of the target that the stage holds, or kNowhere; and where its bytes go.
   std::vector<uint32_t> positions_;
   std::vector<ChunkPlace> places_;

@@ -11,7 +11,9 @@ namespace {
 
 constexpr uint64_t kUsualMemory = 192 * kMiB;  // for all rebuilds together
 constexpr uint64_t kSmallestTimedDownload = 2 * kMiB;
-constexpr double kAssumedRate = 12.5e6;
+// For a link that was never timed. What is clearly sooner must be so on a slow one.
+constexpr double kUsualRate = 12.5e6;
+constexpr double kSlowRate = 1.25e6;
 // A download is clearly sooner if it beats the rebuilds by this factor and then by these seconds.
 constexpr double kClearFactor = 2;
 constexpr double kClearSeconds = 3;
@@ -66,8 +68,8 @@ bool RebuildPolicy::prefers_download(double seconds, uint64_t extra_bytes) {
   if (!prefers_time && (options_.preference == Preference::bytes || options_.metered)) return false;
   const std::lock_guard lock(mutex_);
   load();
-  if (!prefers_time && bytes_per_second_ == 0) return false;
-  double rate = bytes_per_second_ > 0 ? static_cast<double>(bytes_per_second_) : kAssumedRate;
+  const double assumed = prefers_time ? kUsualRate : kSlowRate;
+  double rate = bytes_per_second_ > 0 ? static_cast<double>(bytes_per_second_) : assumed;
   const NetworkOptions& network = options_.network;
   const uint64_t cap = network.shared_rate != nullptr ? network.shared_rate->get() : network.bytes_per_second;
   if (cap > 0) rate = std::min(rate, static_cast<double>(cap));

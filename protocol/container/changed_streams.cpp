@@ -48,10 +48,14 @@ std::vector<ChangedStream> touched_streams(const patch::Job& job, const patch::R
   for (const patch::FileSpan& file : release.files) {
     if (file.extent.size > kSmallestStream && patch::touches(changed, file.extent)) files.push_back(&file);
   }
-  constexpr size_t kBatchSize = 1024;
+  // A listing may be as large as its file, so bytes end a batch too.
+  constexpr size_t kBatchFiles = 1024;
+  constexpr uint64_t kBatchSize = 256 * kMiB;
   std::vector<ChangedStream> streams;
-  for (size_t first = 0; first < files.size() && streams.size() < kMostStreams; first += kBatchSize) {
-    std::vector<Listing> listings(std::min(kBatchSize, files.size() - first));
+  for (size_t first = 0, end = 0; first < files.size() && streams.size() < kMostStreams; first = end) {
+    for (uint64_t size = 0; end < std::min(files.size(), first + kBatchFiles) && size < kBatchSize; ++end)
+      size += files[end]->extent.size;
+    std::vector<Listing> listings(end - first);
     job.parallel_for(listings.size(), [&](size_t i, unsigned) {
       listings[i] = list_touched(release.bytes, files[first + i]->extent, changed);
     });

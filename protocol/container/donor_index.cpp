@@ -27,6 +27,18 @@ void make_distinct(DonorIndex::Keys& keys) {
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
 }
 
+// The places in `keys` of those that `others` has too. It walks the shorter list, since many small streams
+// may each meet a large donor.
+std::vector<size_t> places_of_shared(const DonorIndex::Keys& keys, const DonorIndex::Keys& others) {
+  std::vector<size_t> places;
+  for (const uint64_t key : keys.size() < others.size() ? keys : others) {
+    const auto found = std::ranges::lower_bound(keys, key);
+    if (found != keys.end() && *found == key && std::ranges::binary_search(others, key))
+      places.push_back(static_cast<size_t>(found - keys.begin()));
+  }
+  return places;
+}
+
 }  // namespace
 
 DonorIndex::DonorIndex(std::vector<Donor> donors)
@@ -91,16 +103,12 @@ DonorIndex::Choice DonorIndex::choose(const Keys& keys, uint64_t plain_size,
 
   Choice choice;
   std::vector<bool> covered(keys.size());
-  std::vector<size_t> gained;
   uint64_t budget = 4 * plain_size + 16 * kMiB;
   for (const uint32_t donor : ranked) {
     const uint64_t size = donors_[donor].plain_size;
     if (size > budget) continue;
-    gained.clear();
-    for (const uint64_t key : *keys_[donor]) {
-      const auto at = static_cast<size_t>(std::lower_bound(keys.begin(), keys.end(), key) - keys.begin());
-      if (at < keys.size() && keys[at] == key && !covered[at]) gained.push_back(at);
-    }
+    std::vector<size_t> gained = places_of_shared(keys, *keys_[donor]);
+    std::erase_if(gained, [&](size_t at) { return covered[at]; });
     const bool is_namesake = donor == namesake && choice.donors.empty();
     if (!is_namesake && gained.size() * stride_ * kInflatedPerSavedByte < size) continue;
     for (const size_t at : gained) covered[at] = true;

@@ -1,13 +1,12 @@
 #include "protocol/container/encoder.h"
 
 #include <algorithm>
-#include <cmath>
 #include <mutex>
 
 #include "protocol/container/rebuild.h"
 #include "protocol/container/rebuild_plan.h"
+#include "protocol/patch/columns.h"
 #include "protocol/patch/extents.h"
-#include "protocol/patch/script.h"
 
 namespace shoal::container {
 namespace {
@@ -43,7 +42,7 @@ class RebuildMaker {
     for (const size_t chunk : plan_.chunks) output_size += job_.wanted[chunk].size;
     if (patch::total_size(data_) > output_size - output_size / 8) return;
     prove();
-    note_demands();
+    rebuild_.demands = reckon_demands(recipe_);
     Input data = read_data();
     emit(std::move(rebuild_), data);
   }
@@ -66,7 +65,7 @@ class RebuildMaker {
       donor.unpack(job_.old_release.bytes, scratch_.appender());
       add_to_recipe(donor);
     }
-    rebuild_.demands.inflated_size = scratch_.size();
+    old_size_ = scratch_.size();
     for (const Donor& donor : recipe_.donors) rebuild_.sources.push_back(donor.stored);
   }
 
@@ -125,13 +124,12 @@ class RebuildMaker {
   }
 
   void make_deltas(unsigned workers, const patch::ParallelFor& parallel_for) {
-    const uint64_t old_size = rebuild_.demands.inflated_size;
-    const Slice new_bytes(scratch_, old_size);
+    const Slice new_bytes(scratch_, old_size_);
     const std::vector<patch::FileSpan> old_files = as_files(old_names_, old_extents_);
     const std::vector<patch::FileSpan> new_files = as_files(new_names_, new_extents_);
     std::map<size_t, std::pair<Delta, Extent>> made;
     std::mutex mutex;
-    const patch::Job job{.old_release = {scratch_, old_size, old_files},
+    const patch::Job job{.old_release = {scratch_, old_size_, old_files},
                          .new_release = {new_bytes, plan_.patched_size, new_files},
                          .wanted = slices_,
                          .effort = job_.effort,
@@ -174,7 +172,7 @@ class RebuildMaker {
   void prove() const {
     Input data = read_data();
     const Recipe recipe = decode_recipe(data);
-    Input expected = input_from(scratch_, {rebuild_.demands.inflated_size, plan_.patched_size});
+    Input expected = input_from(scratch_, {old_size_, plan_.patched_size});
     Bytes buffer;
     patched_bytes(recipe, data, scratch_).drain([&](ByteView made) {
       buffer.resize(made.size());
@@ -183,32 +181,13 @@ class RebuildMaker {
     });
   }
 
-  void note_demands() {
-    constexpr double kInflatedPerSecond = 100e6;
-    Demands& demands = rebuild_.demands;
-    double seconds = static_cast<double>(demands.inflated_size) / kInflatedPerSecond;
-    uint64_t codec_memory = 0;
-    for (const Donor& donor : recipe_.donors) demands.codecs.set(static_cast<size_t>(donor.codec));
-    for (const Step& step : recipe_.steps) {
-      demands.codecs.set(static_cast<size_t>(step.codec));
-      seconds += seconds_for(step);
-      codec_memory = std::max(codec_memory, require_codec(step.codec).expense(step.setting).memory);
-    }
-    for (const Delta& delta : recipe_.deltas) {
-      // Its columns unpack to several times their size, and each match then takes more again.
-      const uint64_t working = std::min<uint64_t>(uint64_t{16} * delta.data_size, 2 * patch::kMaxColumnsSize);
-      demands.memory = std::max(demands.memory, working + delta.data_size + delta.output_size);
-    }
-    demands.memory += codec_memory + 16 * recipe_.shared.size();
-    demands.milliseconds = static_cast<uint32_t>(std::ceil(seconds * 1000));
-  }
-
   const patch::Job& job_;
   const Opening& opening_;
   RebuildPlan& plan_;
   Scratch& scratch_;
   Recipe recipe_;
   Rebuild rebuild_;
+  uint64_t old_size_ = 0;  // inflated
   // The streams as files, so that the patch codec pairs them by name and finds executables among them.
   std::vector<std::string> old_names_, new_names_;
   std::vector<Extent> old_extents_, new_extents_;

@@ -9,6 +9,8 @@ namespace {
 
 // A block is held whole. Unity's have 128 KiB.
 constexpr uint64_t kLargestBlock = 4 * kMiB;
+// Compressing one cannot be cancelled.
+constexpr uint64_t kLargestPacked = 512 * kKiB;
 
 std::string read_block(Input& input) {
   require_decodable(input.left() <= LZ4_COMPRESSBOUND(kLargestBlock));
@@ -42,7 +44,7 @@ class Lz4Codec final : public Codec {
   }
 
   void pack(uint64_t setting, Input& plain, const Push& push) const override {
-    require_decodable(setting <= LZ4HC_CLEVEL_MAX);
+    require_decodable(setting <= LZ4HC_CLEVEL_MAX && plain.left() <= kLargestPacked);
     const std::string in = read_block(plain);
     std::string out(static_cast<size_t>(LZ4_compressBound(size_of(in))), '\0');
     const int size = setting == 0 ? LZ4_compress_default(in.data(), out.data(), size_of(in), size_of(out))

@@ -51,6 +51,12 @@ uint64_t inflated_size(const Recipe& recipe) {
   return size;
 }
 
+// Time has some slack, since processors may round otherwise.
+bool is_within(const Demands& taken, const Demands& declared) {
+  return (taken.codecs & ~declared.codecs).none() && taken.inflated_size <= declared.inflated_size &&
+         taken.memory <= declared.memory && taken.milliseconds / 2 <= declared.milliseconds;
+}
+
 void run_step(const Step& step, Input& plain, const Push& push) {
   const Codec& codec = require_codec(step.codec);
   if (step.kept.empty()) return codec.pack(step.setting, plain, push);
@@ -76,10 +82,10 @@ Input patched_bytes(const Recipe& recipe, Input& data, const patch::Stream& infl
                     MutableBytes to) { reader->read(to); }};
 }
 
-void rebuild(Input& data, const patch::Stream& old_bytes, uint64_t most_inflated, Scratch& scratch,
+void rebuild(Input& data, const patch::Stream& old_bytes, const Demands& declared, Scratch& scratch,
              const Push& push) {
   const Recipe recipe = decode_recipe(data);
-  if (inflated_size(recipe) > most_inflated) patch::reject("inflates more than it declares");
+  if (!is_within(reckon_demands(recipe), declared)) patch::reject("takes more than it declares");
   const Slice inflated(scratch, scratch.size());
   for (const Donor& donor : recipe.donors) donor.unpack(old_bytes, scratch.appender());
 

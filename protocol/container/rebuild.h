@@ -17,11 +17,11 @@ class CodecMismatch : public Error {
   CodecId codec;
 };
 
-// Pushes the chunks that `data` describes. The inflated old bytes, at most `most_inflated`, go to the end of
-// `scratch`, and `push` may append there too. Throws CodecMismatch or `damaged`, perhaps after pushing
-// anything; the caller checks the output by hash in any case. It often pushes no bytes, so that `push` can
-// cancel it.
-void rebuild(Input& data, const patch::Stream& old_bytes, uint64_t most_inflated, Scratch& scratch,
+// Pushes the chunks that `data` describes. The inflated old bytes go to the end of `scratch`, and `push` may
+// append there too. It refuses at once a recipe that takes more than `declared`. Throws CodecMismatch or
+// `damaged`, perhaps after pushing anything; the caller checks the output by hash in any case. It often
+// pushes no bytes, so that `push` can cancel it.
+void rebuild(Input& data, const patch::Stream& old_bytes, const Demands& declared, Scratch& scratch,
              const Push& push);
 
 // The patched bytes, from the data after a recipe and the donors' plain bytes. Borrows all three.

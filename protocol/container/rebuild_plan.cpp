@@ -121,11 +121,6 @@ class Planner {
 
 }  // namespace
 
-double seconds_for(const Step& step) {
-  return static_cast<double>(step.plain_size) /
-         require_codec(step.codec).expense(step.setting).bytes_per_second;
-}
-
 std::vector<RebuildPlan> plan_rebuilds(std::span<const Extent> wanted, const Opening& opening) {
   Planner planner(opening);
   std::span<const OpenStream> rest = opening.streams;

@@ -25,7 +25,4 @@ struct RebuildPlan {
 // The plans borrow from `opening`.
 std::vector<RebuildPlan> plan_rebuilds(std::span<const Extent> wanted, const Opening& opening);
 
-// What a player's core takes for a step.
-double seconds_for(const Step& step);
-
 }  // namespace shoal::container

@@ -1,9 +1,11 @@
 #include "protocol/container/recipe.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "protocol/limits.h"
 #include "protocol/patch/columns.h"
+#include "protocol/patch/script.h"
 
 namespace shoal::container {
 namespace {
@@ -96,6 +98,36 @@ Recipe parse(Reader in) {
 }
 
 }  // namespace
+
+double seconds_for(const Step& step) {
+  return static_cast<double>(step.plain_size) /
+         require_codec(step.codec).expense(step.setting).bytes_per_second;
+}
+
+Demands reckon_demands(const Recipe& recipe) {
+  constexpr double kInflatedPerSecond = 100e6;
+  Demands demands;
+  double seconds = 0;
+  uint64_t codec_memory = 0;
+  for (const Donor& donor : recipe.donors) {
+    demands.codecs.set(static_cast<size_t>(donor.codec));
+    demands.inflated_size += donor.plain_size;
+    seconds += static_cast<double>(std::max(donor.plain_size, donor.stored.size)) / kInflatedPerSecond;
+  }
+  for (const Step& step : recipe.steps) {
+    demands.codecs.set(static_cast<size_t>(step.codec));
+    seconds += seconds_for(step);
+    codec_memory = std::max(codec_memory, require_codec(step.codec).expense(step.setting).memory);
+  }
+  for (const Delta& delta : recipe.deltas) {
+    // Its columns unpack to several times their size, and each match then takes more again.
+    const uint64_t working = std::min<uint64_t>(uint64_t{16} * delta.data_size, 2 * patch::kMaxColumnsSize);
+    demands.memory = std::max(demands.memory, working + delta.data_size + delta.output_size);
+  }
+  demands.memory += codec_memory + 16 * recipe.shared.size();
+  demands.milliseconds = static_cast<uint32_t>(std::min<double>(std::ceil(seconds * 1000), UINT32_MAX));
+  return demands;
+}
 
 std::optional<Bytes> encode_recipe(const Recipe& recipe) {
   Bytes plain;

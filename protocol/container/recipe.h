@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "protocol/container/demands.h"
 #include "protocol/container/scratch.h"
 
 namespace shoal::container {
@@ -50,6 +51,11 @@ struct Recipe {
   uint32_t patched_check = 0;
   std::array<uint32_t, kCodecCount> output_checks{};
 };
+
+// What a player's core takes for a step. Both throw `damaged` for a codec that this build lacks.
+double seconds_for(const Step& step);
+// A client holds a recipe to what its rebuild declares, so this reckoning is part of the format.
+Demands reckon_demands(const Recipe& recipe);
 
 // Nothing if it passes a limit.
 std::optional<Bytes> encode_recipe(const Recipe& recipe);

@@ -8,15 +8,13 @@ Advice advice_on(Trouble trouble) {
   static constexpr std::array<Advice, kTroubleCount> kAdvice{{
       {"scrambled",
        "Most bytes differ and do not compress. If little really changed, leave out the file's own "
-       "compression "
-       "or encryption, keep compressed files out of archives, or split it into smaller files."},
+       "compression or encryption, keep compressed files out of archives, or split it into smaller files."},
       {"malformed",
        "It begins like a bundle or a zip archive, but is damaged, encrypted or past a limit. Ship it as the "
        "engine or the archiver wrote it."},
       {"unknown_method",
        "It is encrypted, or compressed by a method that Shoal cannot undo. Use deflate in zip archives and "
-       "LZ4 "
-       "or LZMA in bundles, or no compression."},
+       "LZ4 or LZMA in bundles, or no compression."},
       {"lacks_codec",
        "This build of Shoal has no LZMA. Publish with one that has, or build bundles with "
        "ChunkBasedCompression."},

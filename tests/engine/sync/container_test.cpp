@@ -171,8 +171,16 @@ TEST_CASE_METHOD(Containers,
       segment.rebuild = container::Demands{.inflated_size = kMiB, .memory = 90 * kMiB};
     });
   }
-  SECTION("it inflates more than it says") {
-    change_rebuild([](PatchSegment& segment) { segment.rebuild = container::Demands(); });
+  SECTION("it takes more than it says") {
+    const int understated = GENERATE(range(0, 4));
+    change_rebuild([&](PatchSegment& segment) {
+      container::Demands demands = segment.rebuild.value_or(container::Demands());
+      if (understated == 0) demands.codecs.reset();
+      if (understated == 1) --demands.inflated_size;
+      if (understated == 2) --demands.memory;
+      if (understated == 3) demands.milliseconds = 0;
+      segment.rebuild = demands;
+    });
   }
   SECTION("it is missing") {
     change_rebuild([&](PatchSegment& segment) { disk.remove(object_file(segment.data.at(0).part.object)); });
@@ -217,15 +225,15 @@ TEST_CASE_METHOD(Containers,
     bool rebuilds;
   };
   constexpr uint64_t kFast = 100'000'000;
-  const Case given = GENERATE(Case{Preference::automatic, 60, kFast, false, 0, false},
-                              Case{Preference::automatic, 60, kFast, true, 0, true},
-                              Case{Preference::automatic, 60, 1000, false, 0, true},
-                              Case{Preference::automatic, 60, kFast, false, 1000, true},
-                              Case{Preference::automatic, 60, 0, false, 0, true},
-                              Case{Preference::automatic, 1, kFast, false, 0, true},
-                              Case{Preference::bytes, 60, kFast, false, 0, true},
-                              Case{Preference::time, 1, kFast, true, 0, false},
-                              Case{Preference::time, 1, 1000, false, 0, true});
+  const Case given = GENERATE(
+      Case{Preference::automatic, 60, kFast, false, 0, false},
+      Case{Preference::automatic, 60, kFast, true, 0, true},
+      Case{Preference::automatic, 60, 1000, false, 0, true},
+      Case{Preference::automatic, 60, kFast, false, 1000, true},
+      Case{Preference::automatic, 60, 0, false, 0, false}, Case{Preference::automatic, 3, 0, false, 0, true},
+      Case{Preference::automatic, 1, kFast, false, 0, true},
+      Case{Preference::bytes, 60, kFast, false, 0, true}, Case{Preference::time, 1, kFast, true, 0, false},
+      Case{Preference::time, 1, 1000, false, 0, true});
   publish_archives();
   change_rebuild([&](PatchSegment& segment) {
     segment.rebuild = container::Demands{.inflated_size = kMiB, .milliseconds = given.seconds * 1000};
@@ -254,6 +262,49 @@ TEST_CASE_METHOD(Containers,
         CHECK(next.update().bytes_from_origin < kSmallUpdate);
         CHECK(difference(next.tree(), newest) == kNothing);
       });
+}
+
+TEST_CASE_METHOD(Containers,
+                 "containers: a cancelled rebuild resumes with no second download and no more room") {
+  publish_pair({{"data", file(make_zip({{"a", text}}))}},
+               {{"data", file(make_zip({{"a", edited(text, noise(4 * kSmallUpdate, 1))}}))}});
+  player.options.dry_run = true;
+  disk.limit_free_space(player.update().disk_needed + text.size() / 2);
+  player.options.dry_run = false;
+  disk.before_operation = [&](const Operation& operation) {
+    if (operation.path.extension() == ".rebuilt") player.context.cancel_requested = true;
+  };
+  CHECK(error_of([&] { player.update(); }) == ErrorCode::cancelled);
+  disk.before_operation = nullptr;
+  player.context.cancel_requested = false;
+  CHECK(bytes_to_update() < kSmallUpdate);
+}
+
+TEST_CASE_METHOD(Containers, "containers: a recipe with any field changed still ends in the published file") {
+  using container::Recipe;
+  const std::vector<std::function<void(Recipe&)>> changes{
+      [](Recipe& recipe) { recipe.donors.clear(); },
+      [](Recipe& recipe) { recipe.donors.back().stored.offset = kGiB; },
+      [](Recipe& recipe) {
+        for (auto& donor : recipe.donors) donor.codec = CodecId::lz4;
+      },
+      [](Recipe& recipe) { recipe.deltas.back().data_size = 0; },
+      [](Recipe& recipe) {
+        recipe.shared = {1, 2, 3};
+      },
+      [](Recipe& recipe) {
+        for (auto& step : recipe.steps) step.setting = UINT64_MAX;
+      },
+      [](Recipe& recipe) {
+        for (auto& step : recipe.steps) step.kept = {{0, 0}, {5, 0}, {9, kGiB}};
+      },
+      [](Recipe& recipe) {
+        recipe.deltas.insert(recipe.deltas.end(), 1000, {0, 16 * kMiB});
+        recipe.steps.push_back({CodecId::lzma, kUnityLzma, 16'000 * kMiB, {{0, 1}}});
+      }};
+  publish_archives();
+  change_recipe(changes.at(GENERATE(range<size_t>(0, 8))));
+  CHECK(bytes_to_update() > kSmallUpdate);
 }
 
 TEST_CASE_METHOD(Containers, "containers: hostile ones are plain bytes") {

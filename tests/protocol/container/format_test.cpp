@@ -87,6 +87,10 @@ TEST_CASE("containers: a codec refuses a stream that is not of its stated size")
   CHECK(error_of([&] { unpacked(id, stored.substr(0, 500), plain.size()); }) == ErrorCode::damaged);
 }
 
+TEST_CASE("containers: an LZ4 block that would hold up a cancel is not compressed") {
+  CHECK(error_of([] { packed(CodecId::lz4, kUnityLz4, std::string(kMiB, 'a')); }) == ErrorCode::damaged);
+}
+
 // The hash is from 7-Zip 26.02, which gives Unity's bytes. A version that changes it has to be checked anew.
 TEST_CASE("containers: the LZMA encoder is still the one that Unity's bundles need") {
   if (container::find_codec(CodecId::lzma) == nullptr) return;
