@@ -9,11 +9,21 @@ namespace {
 
 constexpr int kMostLinks = 16;
 
+// A title file may have roots that the install has yet to hear of, and then its own list of signers counts.
+KeySet keys_for_starting(const KeySet& trust, const State& state) {
+  try {
+    return verified_keys(trust, state.key_set_files);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::untrusted || trust.former_signing_keys.empty()) throw;
+    return trust;
+  }
+}
+
 Release read_trusted(FileSystem& fs, const InstallPaths& paths, const State& state, const Offer& offer,
                      const std::optional<TitleFile>& trust) {
   auto release = read_kept_entry_list(fs, paths, offer.release);
   if (!release) fail_without_manifest(paths);
-  if (trust) check_release_signer(verified_keys(trust->trust, state.key_set_files), release->document);
+  if (trust) check_release_signer(keys_for_starting(trust->trust, state), release->document);
   return std::move(*release);
 }
 

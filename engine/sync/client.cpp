@@ -40,22 +40,10 @@ SyncReport install(Context& context, const Path& folder, const TitleFile& title,
       install.state() && install.state()->installed ? install.state() : std::nullopt;
   State state = before.value_or(State{.channel = std::string(kDefaultChannel)});
   // What the host trusts now counts, not what the disk remembers.
-  state.keys = title.trust;
-  state.keys_checked_at = 0;
+  const bool carries_on = restart_trust(state, title.trust) && before;
   state.title_urls = title.urls;
   state.mirrors.clear();
   state.ca_file.clear();
-  // New roots mean a repository that was started anew, whose numbers have nothing to do with the old ones.
-  const auto shares_a_root = [&](const std::vector<PublicKey>& roots) {
-    return std::ranges::find_first_of(state.keys.root_keys, roots) != state.keys.root_keys.end();
-  };
-  const bool same_roots =
-      before && (shares_a_root(before->trusted_roots) || shares_a_root(before->keys.root_keys));
-  if (!same_roots) {
-    state.seen_channels.clear();
-    state.trusted_roots = state.keys.root_keys;
-  }
-  if (before && state.keys.title.empty()) state.keys.title = before->keys.title;
   if (before && state.keys.title != before->keys.title) {
     fail(ErrorCode::usage, "{} holds the title '{}', not '{}'; uninstall it or choose another folder",
          to_utf8(install.paths().root), before->keys.title, state.keys.title);
@@ -63,11 +51,11 @@ SyncReport install(Context& context, const Path& folder, const TitleFile& title,
 
   Session session(context, install, std::move(state), options);
   const Channel channel = session.check();
-  if (same_roots && session.state().keys.number < before->keys.number) {
+  if (carries_on && session.state().keys.number < before->keys.number) {
     fail(ErrorCode::untrusted, "the source lacks key set {}, which this install has seen; try again later",
          before->keys.number);
   }
-  if (same_roots) session.remember_check();
+  if (carries_on) session.remember_check();
   if (version.empty()) return session.sync_to(session.choose(channel));
   session.goal().pinned_version = version;
   return session.sync_to(session.require_version(channel, version));

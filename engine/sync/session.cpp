@@ -19,14 +19,25 @@ std::string to_remember(FileSystem& fs, const std::string& location) {
 }
 
 void impose_trust(State& state, const KeySet& trust) {
-  if (!catch_error(ErrorCode::untrusted, [&] { state.keys = verified_keys(trust, state.key_set_files); }))
+  KeySet stored;
+  catch_error(ErrorCode::untrusted, [&] { stored = verified_keys(trust, state.key_set_files); });
+  // A key set from before the title file's may name keys that have since been revoked.
+  if (stored.number > trust.number) {
+    state.keys = std::move(stored);
     return;
+  }
   if (!trust.title.empty() && !state.keys.title.empty() && trust.title != state.keys.title) {
     fail(ErrorCode::untrusted, "the folder holds the title '{}', not '{}'; uninstall it or choose another",
          state.keys.title, trust.title);
   }
-  state.keys = trust;
-  state.keys_checked_at = 0;
+  restart_trust(state, trust);
+}
+
+// What was staged before a revocation may be the thief's, and a pin would commit it unchecked.
+void unstage_if_revoked(State& state, const KeySet& before, const KeySet& now) {
+  if (now.revoked.size() <= before.revoked.size()) return;
+  state.staged.reset();
+  state.stage_complete = false;
 }
 
 // A full disk is reported by the plan.
@@ -62,8 +73,26 @@ State with_options(FileSystem& fs, State state, const SyncOptions& options) {
   return state;
 }
 
+bool restart_trust(State& state, const KeySet& trust) {
+  const auto shares_a_root = [&](const std::vector<PublicKey>& roots) {
+    return std::ranges::find_first_of(trust.root_keys, roots) != trust.root_keys.end();
+  };
+  const bool knows_a_root = shares_a_root(state.trusted_roots) || shares_a_root(state.keys.root_keys);
+  // New roots with a later key set are a rotation. Otherwise their numbers have nothing to do with the old
+  // ones.
+  const bool carries_on = knows_a_root || trust.number >= state.keys.number;
+  if (!knows_a_root) state.trusted_roots = trust.root_keys;
+  if (!carries_on) state.seen_channels.clear();
+  const std::string title = trust.title.empty() ? state.keys.title : trust.title;
+  state.keys = trust;
+  state.keys.title = title;
+  state.keys_checked_at = 0;
+  return carries_on;
+}
+
 void remember_check(Install& install, const State& checked) {
   try_saving(install, [&](State& saved) {
+    unstage_if_revoked(saved, saved.keys, checked.keys);
     saved.keys = checked.keys;
     saved.key_set_files = checked.key_set_files;
     saved.keys_checked_at = checked.keys_checked_at;
@@ -118,6 +147,7 @@ Session::Session(Context& context, Install& install, State state, const SyncOpti
 
 Channel Session::check() {
   Channel channel = check_channel(context_, *source_, goal_.state);
+  if (const auto& saved = install_.state()) unstage_if_revoked(goal_.state, saved->keys, goal_.state.keys);
   source_->name_title(goal_.state.keys.title);
   source_->add_mirrors(channel.mirrors);
   is_checked_ = true;

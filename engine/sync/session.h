@@ -10,6 +10,10 @@ namespace shoal {
 // `state` with what `options` say that an install remembers. Throws `usage`.
 State with_options(FileSystem& fs, State state, const SyncOptions& options);
 
+// Makes the next check walk the key sets from `trust`. Returns false, and forgets the channels that were
+// seen, if that is for a repository which was started anew.
+bool restart_trust(State& state, const KeySet& trust);
+
 // Saves what a check of the channel put into `checked`, so that nothing older is accepted again.
 void remember_check(Install& install, const State& checked);
 

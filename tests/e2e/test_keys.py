@@ -8,7 +8,7 @@ from tests.e2e.support.admin import title_file
 from tests.e2e.support.files import fingerprint
 from tests.e2e.support.keys import Keyring, days_later, each, public, starts, steal
 from tests.e2e.support.nodes import Event
-from tests.e2e.support.roles import Game
+from tests.e2e.support.roles import Game, Studio
 from tests.e2e.support.room import LAN
 from tests.harness.process import wait_until
 
@@ -88,6 +88,15 @@ def test_installs_follow_every_rotation_from_their_first_title_file(keys, player
     assert starts(newcomer, "--trust", keys.title) and newcomer.differences(first) == []
 
 
+def test_a_release_starts_offline_under_a_title_file_with_newer_roots(keys, player, studio, shoal, tmp_path):
+    replace_every_key(keys)
+    assert starts(player, "--trust", title_file(studio))
+
+    other = Studio(shoal, tmp_path / "other")
+    other.publish("1", "--title", "game")
+    assert not starts(player, "--trust", title_file(other))
+
+
 def test_a_node_follows_too_and_passes_the_keys_on(keys, player, studio, faulty, tmp_path, cleanup):
     event = Event(studio, tmp_path, cleanup)
     node = event.warm_node(faulty.url, "--check-interval", "0.05", trust=keys.title)
@@ -162,6 +171,18 @@ def test_a_thiefs_staged_release_is_dropped_once_the_revocation_is_seen(command,
     shutil.rmtree(thief.repository)
     player.run("update", expect=4)
     assert starts(player) and player.differences() == []
+
+
+def test_a_pin_does_not_commit_what_a_thief_staged(keys, player, studio):
+    thief = steal(studio)
+    thief.publish("2")
+    player.run("update", "--source", thief.repository, "--stage")
+    keys.replace_signer("--revoke", "--keep-channel", "stable")
+    studio.publish_revision("2")
+    shutil.copytree(studio.repository, thief.repository, dirs_exist_ok=True)
+    player.run("poll")
+    player.run("pin", "2")
+    assert player.differences() == []
 
 
 def test_an_expired_channel_stops_updates_and_nothing_else(keys, player, studio, shoal):

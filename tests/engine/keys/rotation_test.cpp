@@ -72,6 +72,43 @@ TEST_CASE_METHOD(Rotating, "keys: a request is void once another has been applie
         ErrorCode::usage);
 }
 
+TEST_CASE_METHOD(Rotating, "keys: a host's newer title file defeats a source that withholds its key set") {
+  const KeyRequest request = request_for({.add_signers = {next.public_key()}});
+  player.options.trust = parse_title_file(format_title_file(request.proposed(), {}));
+  player.options.channel = "beta";
+  CHECK(error_of([&] { player.update(); }) == ErrorCode::unavailable);
+  apply_key_request(studio.context, kRepository, request, {next});
+  CHECK(player.update().version == "2");
+}
+
+TEST_CASE_METHOD(Rotating,
+                 "keys: a host's title file leads an update to a repository that was started anew") {
+  studio.request.channel = "stable";
+  studio.publish("3", {{"a", file("3")}});
+  player.update();
+  remove_tree(disk, kRepository);
+  studio.write_build({{"a", file("anew")}});
+  publish(studio.context, {.repository = kRepository, .key = next, .version = "4"}, studio.build);
+  player.options.trust =
+      parse_title_file(format_title_file(read_repository_keys(studio.context, kRepository), {}));
+  CHECK(player.update().version == "4");
+}
+
+TEST_CASE_METHOD(Rotating,
+                 "keys: a title file with all new roots does not make an install forget what it saw") {
+  const Tree stale = read_tree(disk, Path(kRepository) / "channels");
+  studio.request.channel = "stable";
+  studio.publish("3", {{"a", file("3")}});
+  player.update();
+  KeyRequest request =
+      request_for({.add_roots = {next.public_key()}, .remove_roots = {studio_key().public_key().id().hex()}});
+  request.sign(next);
+  apply_key_request(studio.context, kRepository, request, {studio_key()});
+  write_tree(disk, Path(kRepository) / "channels", stale);
+  player.title = parse_title_file(format_title_file(request.proposed(), {}));
+  CHECK(error_of([&] { player.install(); }) == ErrorCode::untrusted);
+}
+
 TEST_CASE_METHOD(Rotating, "keys: an expiry lasts through publishing and rotation") {
   refresh_channels(studio.context, kRepository, {"beta", parse_duration("7d")}, studio_key());
   studio.publish("3", {{"a", file("3")}});
