@@ -1,6 +1,7 @@
 #include "engine/bucket/client.h"
 
 #include <random>
+#include <utility>
 
 #include "engine/bucket/xml.h"
 #include "engine/sources/clock.h"

@@ -1,5 +1,7 @@
 #include "engine/bucket/lease.h"
 
+#include <utility>
+
 #include "protocol/parse_integer.h"
 
 namespace shoal::bucket {

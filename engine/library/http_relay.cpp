@@ -90,9 +90,12 @@ class HttpRelay::Transport final : public HttpTransport {
   // These three are called under the relay's lock.
   bool is_paused() const { return paused_ != nullptr && *paused_; }
   bool has_room_for(size_t size) const { return unread_ + size <= kMostUnread; }
-  void deliver(Delivery delivery) {
+  template <typename What>
+  void deliver(uint64_t id, What what) {
+    Delivery& delivery = inbox_.emplace_back();
+    delivery.id = id;
+    delivery.what.emplace<What>(std::move(what));
     unread_ += delivery.size();
-    inbox_.push_back(std::move(delivery));
     has_news_.notify_one();
   }
 
@@ -158,7 +161,7 @@ bool HttpRelay::head(uint64_t id, int status, std::string_view headers) {
   if (open.has_head || status < 100 || status > 999 || headers.size() > kHeadSize)
     return close(request, TransferEnd::broken, "the host's HTTP gave a malformed head");
   open.has_head = true;
-  open.transport->deliver({id, parse_head(status, headers, open.url)});
+  open.transport->deliver(id, parse_head(status, headers, open.url));
   return true;
 }
 
@@ -171,7 +174,7 @@ bool HttpRelay::body(uint64_t id, ByteView bytes) {
   if (!request->second.has_head) return close(request, TransferEnd::broken, "the host's HTTP gave no head");
   if (!transport.has_room_for(bytes.size()))
     return close(request, TransferEnd::broken, "more arrived than was asked for");
-  if (!copy.empty()) transport.deliver({id, std::move(copy)});
+  if (!copy.empty()) transport.deliver(id, std::move(copy));
   return !transport.is_paused() || close(request, TransferEnd::broken, "the download was paused");
 }
 
@@ -181,7 +184,7 @@ void HttpRelay::end(uint64_t id, TransferEnd end, std::string_view reason) {
 }
 
 bool HttpRelay::close(OpenRequests::iterator request, TransferEnd end, std::string_view reason) {
-  request->second.transport->deliver({request->first, Ending{end, printable(reason.substr(0, kReasonSize))}});
+  request->second.transport->deliver(request->first, Ending{end, printable(reason.substr(0, kReasonSize))});
   open_.erase(request);
   return false;
 }

@@ -1,5 +1,7 @@
 #include "engine/publish/config.h"
 
+#include <algorithm>
+
 #include <array>
 #include <set>
 
