@@ -1,7 +1,6 @@
 #include "engine/publish/config.h"
 
 #include <algorithm>
-
 #include <array>
 #include <set>
 
