@@ -92,6 +92,7 @@ TEST_CASE_METHOD(Embedding, "C: the trust that the host compiled in outranks wha
 
 TEST_CASE_METHOD(Embedding, "C: a sealed release is preloaded, and its key opens it with no more download") {
   update();
+  make_directories(disk, std::filesystem::temp_directory_path());  // for the publisher's scratch files
   const StudioSecret secret = StudioSecret::generate();
   studio.context.held_keys = std::make_shared<HeldKeys>(HeldKeys{{secret}});
   build["code"] = file(noise(kFileSize, 77));
