@@ -84,11 +84,12 @@ std::string command_section(const std::string& name, const CommandHelp& command,
   for (const OptionHelp& option : command.options) {
     if (is_common(option, program)) continue;
     if (option.is_positional()) {
-      synopsis += option.required ? " " + option_form(option) : fmt::format(" [{}]", option_form(option));
+      synopsis += option.required ? fmt::format(" {}", option_form(option))
+                                  : fmt::format(" [{}]", option_form(option));
       positionals += option_entry(option);
       continue;
     }
-    if (option.required) required += " " + option_form(option);
+    if (option.required) required += fmt::format(" {}", option_form(option));
     others += option_entry(option);
   }
   return fmt::format(".SS {}\n{}{} [\\fIOPTIONS\\fR]\n.PP\n{}.\n{}{}{}", escaped(name), synopsis, required,
