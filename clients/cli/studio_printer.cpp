@@ -157,8 +157,8 @@ std::string format_releases(const Arguments& arguments, std::span<const ChannelL
                                   is_withdrawn ? "  withdrawn" : "", is_dropped ? "  dropped" : ""));
     }
     channels.emplace_back(to_json(name, channel))["history"] = std::move(entries);
-    text += (text.empty() ? "" : "\n") + to_text(name, channel) + "Its history, the newest first:\n" +
-            listing(lines, "  ");
+    text += fmt::format("{}{}Its history, the newest first:\n{}", text.empty() ? "" : "\n",
+                        to_text(name, channel), listing(lines, "  "));
   }
   return arguments.json ? json_line({{"channels", channels}}) : text;
 }
