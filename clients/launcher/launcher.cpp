@@ -116,6 +116,15 @@ void update_if_possible(shoal_game* game) {
   }
 }
 
+// Ctrl-C says nothing about the release. `status` is from std::system.
+bool was_interrupted([[maybe_unused]] int status) {
+#ifdef _WIN32
+  return interrupted;
+#else
+  return WIFSIGNALED(status) ? WTERMSIG(status) == SIGINT : WEXITSTATUS(status) == 128 + SIGINT;
+#endif
+}
+
 void play(shoal_game* game, const fs::path& folder) {
   update_if_possible(game);
   const shoal_play_options options{.size = sizeof options, .check_critical = 1, .share_with_children = 1};
@@ -130,7 +139,8 @@ void play(shoal_game* game, const fs::path& folder) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): one thread calls it, with a command that the studio signed
   auto exit_status = std::async(std::launch::async, [&] { return std::system(command.c_str()); });
   const bool ended_early = exit_status.wait_for(kTimeToConfirm) == std::future_status::ready;
-  if (ended_early && exit_status.get() != 0) {
+  if (const int status = ended_early ? exit_status.get() : 0; status != 0) {
+    if (was_interrupted(status)) throw Failure{SHOAL_ERROR_CANCELLED, "the game was interrupted"};
     // This repairs the files. The third time, it goes back to the last release that was confirmed.
     tell_if_fell_back(run(shoal_report_failure, game, nullptr));
     throw Failure{SHOAL_ERROR_DAMAGED, "the game failed; its files were checked, so try again"};

@@ -60,6 +60,12 @@ def test_a_release_that_keeps_failing_is_left_behind_even_offline(launcher, faul
     assert "playing 1" in launcher("play")
 
 
+def test_a_game_that_ctrl_c_ends_has_not_failed(launcher, game):
+    launcher.publish("2", exit_code=128 + signal.SIGINT)
+    assert "playing 2" in launcher("play", expect=130)
+    assert game.status()["failures"] == 0
+
+
 def test_it_tells_a_required_update_from_a_launcher_that_is_too_old(launcher, shoal, studio):
     launcher("update")
     launcher.publish("2")
