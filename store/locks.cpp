@@ -19,8 +19,8 @@ std::unique_ptr<Lock> lock_for_update(FileSystem& fs, const InstallPaths& paths)
 }
 
 std::unique_ptr<Lock> lock_out_leases(FileSystem& fs, const InstallPaths& paths) {
-  // `status` holds a lease for an instant, which should not fail an update.
-  for (int attempt = 0; attempt < 10; ++attempt) {
+  // Reading the status holds a lease, for long on a huge title, and should not fail an update.
+  for (int attempt = 0; attempt < 100; ++attempt) {
     if (auto lock = fs.try_lock(paths.lease_lock, LockMode::exclusive)) return lock;
     std::this_thread::sleep_for(kPause);
   }

@@ -19,7 +19,8 @@
  * - Any thread may make any call, except on a handle that is being freed. Calls return at once unless they
  *   say that they block; the work is done by jobs, on the engine's threads.
  * - Callbacks run on any thread, several at once, until their engine is destroyed. They must not throw or
- *   unwind, and may call Shoal only where they say so.
+ *   unwind, and may call Shoal only where they say so. They may run inside a call of the host's, or while one
+ *   waits for them, so they must not take a lock that the host holds while it calls Shoal.
  * - After a failure, cancel or crash, a folder is wholly the old release or wholly the new one, and the same
  *   job continues from what was downloaded.
  */
@@ -122,7 +123,7 @@ enum { SHOAL_PREFER_AUTOMATIC = 0, SHOAL_PREFER_BYTES = 1, SHOAL_PREFER_TIME = 2
 /* Fields marked * are remembered by the install; NULL keeps what it has. */
 typedef struct shoal_game_options {
   uint32_t size;
-  const char* folder;    /* required; it need not exist */
+  const char* folder;    /* required; it need not exist, and a later chdir does not move it */
   const char* source;    /* * an http(s) URL or a repository folder; by default, the title file's URLs */
   const char* trust;     /* required: the text of the title file or public key; it outranks the disk */
   const char* channel;   /* * "stable" at first */
@@ -381,10 +382,12 @@ SHOAL_API shoal_code SHOAL_CALL shoal_play(shoal_game* game, const shoal_play_op
  * the queue; with `job` NULL it blocks instead. */
 SHOAL_API shoal_code SHOAL_CALL shoal_resolve(shoal_game* game, const char* path, shoal_file* file,
                                               shoal_job** job, shoal_error* error);
-/* Says that the release works, so that later ones fall back to it. Blocks for one small write to the disk. */
+/* Says that the release works, so that later ones fall back to it. Blocks for one small write to the disk.
+ * Returns SHOAL_ERROR_BUSY while a job is changing the release. */
 SHOAL_API shoal_code SHOAL_CALL shoal_confirm(shoal_game* game, shoal_error* error);
-/* Repairs `path`, or with NULL all files, and counts a failure. The third on an unconfirmed release goes back
- * to the last confirmed one, with no network. Gives a reload. */
+/* Counts a failure, which blocks for one small write, so the game may quit at once. The job repairs `path`,
+ * or with NULL all files. After the third failure of an unconfirmed release the job, or else the next start,
+ * goes back to the last confirmed one, with no network. Gives a reload. */
 SHOAL_API shoal_code SHOAL_CALL shoal_report_failure(shoal_game* game, const char* path, shoal_job** job,
                                                      shoal_error* error);
 /* Switches the running game to the staged release, if there is one, with no network. Gives a reload. */
@@ -509,7 +512,8 @@ SHOAL_API void SHOAL_CALL shoal_signing_add_header(shoal_signing* signing, const
  *
  * Both functions must return at once, and may just note the request for the frame loop. What `request` points
  * to lasts only for the call. The host answers with the three calls below, in order, from any thread or from
- * within `start`. It follows no redirect, retries nothing, and needs no timeout. */
+ * within `start`. It follows no redirect, retries nothing, and needs no timeout. No answer may cross with
+ * shoal_engine_destroy(): call shoal_suspend(), which cancels every request, and then stop answering. */
 
 typedef struct shoal_http_functions {
   uint32_t size;

@@ -19,11 +19,16 @@ SyncOptions checked(SyncOptions sync, const TitleFile& trust, FileSystem& fs) {
   return sync;
 }
 
+// The host may change its working folder later. The host's own storage has none.
+Path anchored(Path folder, const Library& library) {
+  return library.options.files != nullptr ? std::move(folder) : std::filesystem::absolute(folder);
+}
+
 }  // namespace
 
 Game::Game(Library& library, Path folder, TitleFile trust, SyncOptions sync)
     : library_(library),
-      folder_(std::move(folder)),
+      folder_(anchored(std::move(folder), library)),
       trust_(std::move(trust)),
       sync_(checked(std::move(sync), trust_, library.fs)),
       id_(library.add(*this)) {}

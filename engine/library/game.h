@@ -79,6 +79,7 @@ class Game {
 
   std::shared_ptr<Play> playing() const;
   std::shared_ptr<Play> require_playing() const;
+  void count_failure(std::string_view path);
 
   Library& library_;
   const Path folder_;

@@ -100,18 +100,24 @@ void Game::confirm() {
   health().loaded(play->version());
 }
 
+void Game::count_failure(std::string_view path) {
+  const std::shared_ptr<Play> play = require_playing();
+  Context context(library_.fs);
+  context.log_sink = sink_for(library_.options.log, id_);
+  play->count_failure(context);
+  health().load_failed(play->version(), path);
+}
+
 JobPtr Game::report_failure(std::string path) {
-  require_playing();
+  // Not in the job, since a game that fails often quits at once, which cancels that.
+  count_failure(path);
   const auto work = [this, path = std::move(path)](Attempt& attempt) {
     const std::shared_ptr<Play> play = require_playing();
-    health().load_failed(play->version(), path);
-    Reload reload = play->report_failure(attempt.context, path, attempt.terms.download_limit);
+    Reload reload = play->recover(attempt.context, path, attempt.terms.download_limit);
     health().reloaded(reload);
     give_reload(attempt, *play, std::move(reload), true);
   };
-  // A second run would count the failure twice.
-  return start(
-      {.lane = Lane::play, .claim = Claim::take, .work = work, .downloads = true, .runs_once = true});
+  return start({.lane = Lane::play, .claim = Claim::take, .work = work, .downloads = true});
 }
 
 JobPtr Game::commit_staged() {

@@ -61,7 +61,6 @@ struct JobPlan {
   std::function<void(Attempt&)> work;
   bool goes_first = false;
   bool downloads = false;        // so it starts again when the terms change
-  bool runs_once = false;        // so only a cancel or a suspend interrupts it, and either ends it
   bool halts_queue = false;      // while it runs, so that it has the link and the disk to itself
   bool pauses_in_place = false;  // while nothing else needs its room, which spares it starting again
 };

@@ -47,8 +47,7 @@ class Lineup {
   }
 
   void add_express(const JobPtr& job) {
-    const bool goes_on = job->is_runnable() || (job->attempt && job->plan.runs_once && !job->is_cancelled);
-    if (room_ == 0 || !goes_on) return;
+    if (room_ == 0 || !job->is_runnable()) return;
     const bool has_folder = wants_folder(*job);
     if (has_folder && !taken_.insert(job->plan.game).second) return;
     if (job->plan.lane == Lane::play) played_.insert(job->plan.game);

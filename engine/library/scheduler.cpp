@@ -161,7 +161,7 @@ void Scheduler::steer() {
         is_suspended_ ? std::vector<Turn>() : line_up(lanes_, running_, budget_.express_jobs);
     for (const JobPtr& job : running_) {
       const auto turn = std::ranges::find(turns, job, &Turn::job);
-      job->attempt->paused_by_host = job->is_paused && !job->plan.runs_once;
+      job->attempt->paused_by_host = job->is_paused;
       if (turn == turns.end() || is_outdated(*job)) interrupt(*job->attempt);
       if (!job->is_stopping()) set_halted(*job->attempt, turn->is_halted);
     }
@@ -190,7 +190,6 @@ const Allowance& Scheduler::allowance_for(const Job& job) const {
 }
 
 bool Scheduler::is_outdated(const Job& job) const {
-  if (job.plan.runs_once) return false;
   const Attempt& attempt = *job.attempt;
   const Terms terms = terms_for(job);
   // A job that is allowed more than it has planned for loses nothing by finishing that.
@@ -277,7 +276,7 @@ void Scheduler::settle(const JobPtr& job, std::optional<Error> failure) {
     job->result = std::move(attempt->result);
     return finish(job, std::move(failure));
   }
-  if (job->is_cancelled || job->plan.runs_once) return finish(job, cancellation());
+  if (job->is_cancelled) return finish(job, cancellation());
   if (is_cut_short || attempt->terms != terms_for(*job)) return;
   job->wait = attempt->wait;
   job->last.awaited_size = attempt->awaited_size;

@@ -68,13 +68,23 @@ class Play::Impl {
   }
 
   void confirm() {
-    const std::shared_lock no_trade(trade_mutex_);
+    const std::lock_guard lock(verdict_mutex_);
     const Hash release = view()->offer().release;
     change_health(fs_, paths_, [&](Health& health) { health.confirm(release); });
     end_start();
   }
 
-  Reload report_failure(Context& context, std::string_view path, std::optional<uint64_t> limit) {
+  void count_failure(const Context& context) {
+    attempt(context, "count the failure", [&] {
+      const std::lock_guard lock(verdict_mutex_);
+      const auto held = view();
+      if (!is_confirmed(*held))
+        change_health(fs_, paths_, [&](Health& health) { health.count_failure(held->offer().release); });
+      end_start();
+    });
+  }
+
+  Reload recover(Context& context, std::string_view path, std::optional<uint64_t> limit) {
     const std::unique_lock trade(trade_mutex_);
     Reload reload = unchanged();
     {
@@ -82,11 +92,6 @@ class Play::Impl {
       // A path that the release lacks may be the very fault.
       std::optional<uint32_t> index;
       catch_error(ErrorCode::usage, [&] { index = held->find_file(path); });
-      if (!is_confirmed(*held))
-        attempt(context, "count the failure", [&] {
-          change_health(fs_, paths_, [&](Health& health) { health.count_failure(held->offer().release); });
-        });
-      end_start();
       if (index) held->forget(*index);
       if (index || path.empty())
         attempt(context, "repair", [&] {
@@ -231,15 +236,18 @@ class Play::Impl {
     try {
       Install install(fs_, paths_.root);
       Session session(context, install, install.require_state(), options);
+      std::unique_lock no_verdict(verdict_mutex_);
       const std::optional<Offer> target = choose(session);
       if (!target) return reload;
       session.goal().changed_paths = &reload.changed_paths;
       close();
       is_traded = true;
+      no_verdict.unlock();
       heed(context, "version " + target->version, session.sync_offline_to(*target));
     } catch (...) {
       failure = std::current_exception();
     }
+    const std::lock_guard no_verdict(verdict_mutex_);
     if (is_traded) open();
     if (view()->offer().release != before) {
       end_start();
@@ -255,7 +263,8 @@ class Play::Impl {
     Reload reload = unchanged();
     attempt(context, "go back to the confirmed release", [&] {
       reload = trade_lease(context, limit, [&](Session& session) {
-        std::optional<Offer> good = session.fallback();
+        // The release may have been confirmed since.
+        std::optional<Offer> good = has_tripped() ? session.fallback() : std::nullopt;
         // Before the commit, or a crash between the two would let the next update bring it back.
         if (good) change_health(fs_, paths_, [&](Health& health) { health.quarantine(bad); });
         return good;
@@ -274,6 +283,9 @@ class Play::Impl {
   PlayOptions options_;
 
   std::shared_mutex trade_mutex_;  // held alone while the release may change
+  // Keeps a confirmation or a failure with its release. Never held over a download, which may need the
+  // caller's frame loop.
+  std::mutex verdict_mutex_;
   mutable std::mutex mutex_;
   std::shared_ptr<View> view_;  // null during a trade
   ReleaseHeader header_;
@@ -323,7 +335,16 @@ void Play::confirm() {
 }
 
 Reload Play::report_failure(Context& context, std::string_view path, std::optional<uint64_t> limit) {
-  return impl_->report_failure(context, path, limit);
+  count_failure(context);
+  return recover(context, path, limit);
+}
+
+void Play::count_failure(const Context& context) {
+  impl_->count_failure(context);
+}
+
+Reload Play::recover(Context& context, std::string_view path, std::optional<uint64_t> limit) {
+  return impl_->recover(context, path, limit);
 }
 
 Reload Play::commit_staged(Context& context) {

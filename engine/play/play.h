@@ -69,11 +69,15 @@ class Play {
   // Hashes each critical file that the install holds, and repairs in the folder those that it reports.
   VerifyReport check_critical(Context& context, std::optional<uint64_t> limit = {});
 
-  // Makes this the release that later ones fall back to, and forgets its failures.
+  // Makes this the release that later ones fall back to, and forgets its failures. Throws `busy` while the
+  // release is being changed.
   void confirm();
   // Repairs `path`, or with an empty one all files, and counts a failure. The last that an unconfirmed
   // release is allowed goes back to the confirmed one; if another game holds a lease, the next start does.
   Reload report_failure(Context& context, std::string_view path, std::optional<uint64_t> limit = {});
+  // Its two halves. The first is quick, and only logs what goes wrong. The second may be run again.
+  void count_failure(const Context& context);
+  Reload recover(Context& context, std::string_view path, std::optional<uint64_t> limit);
 
   // Trades the lease for a commit of the staged release, with no network. Changes nothing if none is staged.
   // Throws `busy` if another game or an updater holds the folder.

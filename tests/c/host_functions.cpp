@@ -103,6 +103,11 @@ void FrameHttp::start(void* user, shoal_engine* engine, const shoal_request* req
   self.requests_.push_back(std::move(noted));
 }
 
+bool FrameHttp::has_requests() {
+  const std::lock_guard lock(mutex_);
+  return !requests_.empty();
+}
+
 void FrameHttp::answer_all() {
   std::deque<Request> due;
   {

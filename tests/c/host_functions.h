@@ -22,6 +22,7 @@ class FrameHttp {
  public:
   explicit FrameHttp(FileSystem& disk) : disk_(disk) {}
 
+  bool has_requests();
   void answer_all();
 
   const shoal_http_functions functions{sizeof functions, this, &start};

@@ -41,6 +41,40 @@ TEST_CASE_METHOD(Embedding, "C: good, bad, bad and offline ends on the good rele
   CHECK(text(update().version) == "4");
 }
 
+TEST_CASE_METHOD(Embedding, "C: a failure counts though the game quits before its job has run") {
+  update();
+  run(shoal_play, game, nullptr);
+  REQUIRE(shoal_confirm(game, &error) == SHOAL_OK);
+  shoal_stop_playing(game);
+  studio.publish("2", overlaid(build, {{"code", file("bad")}}));
+  update();
+  for (int starts = 0; starts < 3; ++starts) {
+    CHECK(text(shoal_job_reload(run(shoal_play, game, nullptr))->version) == "2");
+    shoal_suspend(engine);
+    start(shoal_report_failure, game, "code");
+    start_engine();
+  }
+  CHECK(text(shoal_job_reload(run(shoal_play, game, nullptr))->version) == "1");
+}
+
+TEST_CASE_METHOD(Embedding,
+                 "C: a repair that needs the frame loop holds up no call, and outlasts a suspend") {
+  update();
+  FrameHttp http(disk);
+  start_engine({.http = &http.functions, .stall_timeout_ms = SHOAL_FOREVER});
+  run(shoal_play, game, nullptr);
+  std::filesystem::remove(root / "game/code");
+  shoal_job* job = start(shoal_report_failure, game, "code");
+  CHECK(eventually([&] { return http.has_requests(); }));
+  CHECK(shoal_confirm(game, &error) == SHOAL_OK);
+  shoal_suspend(engine);
+  shoal_resume(engine);
+  while (shoal_job_wait(job, 1, &error) == SHOAL_PENDING) http.answer_all();
+  CHECK(error.code == SHOAL_OK);
+  CHECK(tree().at("code").content == build["code"].content);
+  start_engine();
+}
+
 TEST_CASE_METHOD(Embedding, "C: a game that is ended has crashed, unless it was suspended") {
   update();
   run(shoal_play, game, nullptr);

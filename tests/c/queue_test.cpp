@@ -106,6 +106,37 @@ TEST_CASE_METHOD(Embedding, "C: any thread may steer, resolve and poll at any ti
   CHECK(difference(tree(), part({"levels", "hd", "fr"})) == kNothing);
 }
 
+TEST_CASE_METHOD(Embedding, "C: a game stays in its folder when the host changes its own") {
+  namespace fs = std::filesystem;
+  const Path before = fs::current_path();
+  fs::create_directories(root / "elsewhere");
+  fs::current_path(root);
+  const shoal_game_options options{sizeof options, "relative", url.c_str(), trust.c_str()};
+  CHECK(shoal_game_open(engine, &options, &game, &error) == SHOAL_OK);
+  fs::current_path(root / "elsewhere");
+  CHECK(finish(start(shoal_update, game, nullptr)) == SHOAL_OK);
+  fs::current_path(before);
+  CHECK(fs::exists(root / "relative/code"));
+}
+
+TEST_CASE_METHOD(Embedding, "C: a commit waits out a slow reader of the status") {
+  MemoryFileSystem storage;
+  shoal_file_functions files = file_functions(storage);
+  static std::atomic<int> refusals;
+  refusals = 0;
+  files.try_lock = [](void*, const char* path, int32_t exclusive, void**) -> int32_t {
+    return exclusive != 0 && text(path).ends_with("lease") && refusals-- > 0 ? SHOAL_IO_TAKEN : SHOAL_IO_OK;
+  };
+  files.unlock = [](void*, void*) {};
+  start_engine({.files = &files});
+  update();
+  studio.publish("2", overlaid(build, {{"menu", file("new")}}));
+  refusals = 30;
+  CHECK(!update().staged);
+  CHECK(refusals < 0);
+  start_engine();
+}
+
 TEST_CASE_METHOD(Embedding, "C: the engine keeps to its cap on the host's threads, and gives them back") {
   const uint32_t cap = GENERATE(4U, 9U);
   ThreadPool pool(cap);

@@ -21,7 +21,7 @@ namespace Shoal {
     volatile bool disposed;
 
     // Guards the collections. It is held from a job's start until the job is listed, so that neither its
-    // first notice nor Dispose can come between. The host's code never runs under it.
+    // first notice nor Dispose can come between. Nothing that the pump calls runs under it.
     internal readonly object Gate = new object();
 
     /// <summary>
@@ -69,7 +69,7 @@ namespace Shoal {
     public Game OpenGame(GameOptions options) {
       if (options == null) throw new ArgumentNullException(nameof(options));
       lock (Gate) {
-        if (disposed) throw new ObjectDisposedException(nameof(Engine));
+        RequireAlive();
         bool signs = options.Sign != null || options.FetchHeaders != null;
         IntPtr signer = signs ? Keep(new Signer(this, options)) : IntPtr.Zero;
         using (var arena = new Arena()) {
@@ -148,6 +148,12 @@ namespace Shoal {
     }
 
     internal Thread MakeThread(ThreadStart run) => options.MakeThread(run);
+
+    // Needs the Gate. A handle stays open while another thread's call uses it, and Dispose would wait for ever
+    // for a job that began then.
+    internal void RequireAlive() {
+      if (disposed) throw new ObjectDisposedException(nameof(Engine));
+    }
 
     // Needs the Gate.
     internal Job<T> Watch<T>(Game game, IntPtr started, Func<JobHandle, T> read,

@@ -120,6 +120,7 @@ namespace Shoal {
       shoal_error error;
       IntPtr job;
       lock (Engine.Gate) {
+        Engine.RequireAlive();
         using (var arena = new Arena()) {
           ErrorCode code = Api.shoal_resolve(handle, arena.Text(path), &file, out job, &error);
           if (code == ErrorCode.Pending) return Engine.Watch(this, job, ReadFile, progress, cancellation);
@@ -136,8 +137,8 @@ namespace Shoal {
     }
 
     /// <summary>
-    /// Repairs the path, or with null all files, and counts a failure. The third on an unconfirmed release
-    /// goes back to the last confirmed one, with no network.
+    /// Counts a failure before it returns, and repairs the path, or with null all files. The third on an
+    /// unconfirmed release goes back to the last confirmed one, with no network.
     /// </summary>
     public Job<Reload> ReportFailureAsync(string path, Listener progress = null,
                                           Cancel cancellation = default(Cancel)) =>
@@ -188,6 +189,7 @@ namespace Shoal {
       shoal_error error;
       IntPtr job;
       lock (Engine.Gate) {
+        Engine.RequireAlive();
         using (var arena = new Arena()) Check(start(arena, out job, &error), &error);
         return Engine.Watch(this, job, read, progress, cancellation);
       }
