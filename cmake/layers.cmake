@@ -6,6 +6,14 @@ function(shoal_warnings target)
   endif()
 endfunction()
 
+# For files that only steer the work, where inlining makes the library larger and nothing faster.
+function(shoal_optimise_for_size)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  if(NOT MSVC)
+    set_property(SOURCE ${files} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+  endif()
+endfunction()
+
 # Drops from a list the files of other systems: those named posix_* on Windows, and windows_* elsewhere.
 function(shoal_for_this_system files)
   if(WIN32)

@@ -15,6 +15,9 @@ if(NOT SHOAL_CLI AND NOT SHOAL_TESTS)
 endif()
 
 shoal_layer(engine KNOWS httpd store protocol WITHOUT "${left_out}")
+shoal_optimise_for_size(discovery/*.cpp health/*.cpp library/*.cpp play/play.cpp play/fetch_early.cpp
+                        sync/channel_check.cpp sync/client.cpp sync/preloading.cpp sync/seeding.cpp sync/session.cpp
+                        sync/status.cpp)
 target_link_libraries(shoal_engine PUBLIC Threads::Threads)
 if(SHOAL_PEERS)
   file(GLOB libtorrent_users CONFIGURE_DEPENDS swarm/libtorrent/*.cpp)

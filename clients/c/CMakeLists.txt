@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+shoal_optimise_for_size(*.cpp)
 set_source_files_properties(about.cpp PROPERTIES COMPILE_DEFINITIONS
                             "SHOAL_CURL=$<BOOL:${SHOAL_CURL}>;SHOAL_PEERS=$<BOOL:${SHOAL_PEERS}>")
 
