@@ -1,5 +1,4 @@
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -109,13 +108,6 @@ BrokenPipeGuard::~BrokenPipeGuard() {
   const timespec at_once{};
   ::sigtimedwait(&signals, nullptr, &at_once);
   ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-}
-
-size_t raise_descriptor_limit() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  const rlimit raised{limit.rlim_max, limit.rlim_max};
-  return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
 }
 
 }  // namespace shoal::httpd

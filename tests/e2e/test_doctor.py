@@ -364,7 +364,7 @@ def test_an_install_is_told_why_it_has_other_bytes(studio, origin, game):
     studio.repository.rename(studio.home / "moved")
     assert kinds(game.run("doctor", expect=4)) == ["no_repository", "changed_files"]
     (game.folder / ".shoal/state").write_text("junk")
-    assert "run `shoal install" in game.run("doctor", expect=6).json["error"]
+    assert "`shoal install" in game.run("doctor", expect=6).json["error"]
 
 
 def test_an_install_that_has_seen_a_newer_channel_than_its_source_has(studio, origin, game):

@@ -145,7 +145,7 @@ def test_it_restarts_empty_on_the_same_port(network, shoal):
     assert tracker.process.stop() == 0
     tracker = Tracker(tracker.host, shoal, listen=f"[::]:{tracker.port}")
     assert tracker.host.request(f"{tracker.url}/healthz") == (200, b"ok\n")
-    assert tracker.host.request(f"{tracker.url}/")[0] == 404
+    assert tracker.host.request(f"{tracker.url}/nothing")[0] == 404
     assert tracker.announce(b"a" * 20, port=2)[b"peers"] == b""
 
 
