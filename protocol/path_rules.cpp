@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "protocol/error.h"
 #include "protocol/limits.h"
@@ -60,6 +61,31 @@ bool is_windows_target(std::string_view target) {
   });
 }
 
+// The short alias that NTFS gives a long name, without its number: "longfi~.txt". Empty for a short name.
+std::string short_alias(std::string_view name) {
+  const size_t dot = std::min(name.rfind('.'), name.size());
+  std::string stem = fold_case(name.substr(0, dot));
+  const std::string extension = fold_case(name.substr(dot));
+  const bool was_odd = std::erase_if(stem, [](char letter) { return letter == ' ' || letter == '.'; }) > 0;
+  if (!was_odd && stem.size() <= 8 && extension.size() <= 4) return {};
+  return stem.substr(0, 6) + "~" + extension.substr(0, 4);
+}
+
+// Whether opening `entry` may open a neighbour with a long name instead.
+bool is_alias_of_another(std::span<const Entry> entries, const Entry& entry,
+                         std::unordered_set<std::string>& aliases) {
+  const std::string_view name = name_of(entry.path);
+  const size_t tilde = name.find('~');
+  if (tilde > 6 || tilde + 1 == name.size() || name[tilde + 1] < '1' || name[tilde + 1] > '9') return false;
+  const auto beside = [](const Entry& other, std::string_view alias) {
+    return fmt::format("{}/{}", parent_of(other.path), alias);
+  };
+  if (aliases.empty()) {
+    for (const Entry& other : entries) aliases.insert(beside(other, short_alias(name_of(other.path))));
+  }
+  return aliases.contains(beside(entry, fold_case(std::string(name).erase(tilde + 1, 1))));
+}
+
 }  // namespace
 
 bool is_safe_path(std::string_view path) {
@@ -109,8 +135,10 @@ bool is_windows_name(std::string_view name) {
 
 std::vector<std::string> find_windows_problems(std::span<const Entry> entries) {
   std::vector<std::string> problems;
+  std::unordered_set<std::string> aliases;
   for (const Entry& entry : entries) {
-    if (!is_windows_name(name_of(entry.path)) || !is_windows_target(entry.link_target)) {
+    if (!is_windows_name(name_of(entry.path)) || !is_windows_target(entry.link_target) ||
+        is_alias_of_another(entries, entry, aliases)) {
       problems.push_back(fmt::format("'{}' is a name that Windows cannot hold", printable(entry.path)));
     }
   }

@@ -41,6 +41,12 @@ void check_writable(FileSystem& fs, const InstallPaths& paths, const Journal& jo
   }
 }
 
+// Nobody can open a file so as to keep writers out while this has it open for writing.
+struct WritingHold final : Lock {
+  explicit WritingHold(std::unique_ptr<File> opened) : file(std::move(opened)) {}
+  std::unique_ptr<File> file;
+};
+
 // Where other programs can keep a file from moving, this waits for them or throws `busy` while the old
 // release is whole. The result keeps them out until the commit is over.
 std::vector<std::unique_ptr<Lock>> hold_files(FileSystem& fs, const InstallPaths& paths,
@@ -49,7 +55,6 @@ std::vector<std::unique_ptr<Lock>> hold_files(FileSystem& fs, const InstallPaths
   if (!fs.traits(paths.root).guards_open_files) return holds;
   std::set<std::string_view> leaving;
   for (const Journal::Vacate& step : journal.vacate) leaving.insert(step.path);
-  for (const Journal::Overwrite& step : journal.overwrite) leaving.insert(step.path);
   GameFolder game(fs, paths);
   for (const std::string& path : journal.place) {
     fs.hold_for_rename(paths.staged(journal.release, path));
@@ -64,6 +69,11 @@ std::vector<std::unique_ptr<Lock>> hold_files(FileSystem& fs, const InstallPaths
     auto hold = fs.hold_for_rename(paths.game(path));
     // A hold inside a folder would keep that from getting its new spelling.
     if (hold && journal.respell.empty() && holds.size() < kMostHolds) holds.push_back(std::move(hold));
+  }
+  for (const Journal::Overwrite& step : journal.overwrite) {
+    auto hold =
+        std::make_unique<WritingHold>(fs.open(paths.game(step.path), OpenMode::write, Permissions::plain));
+    if (journal.respell.empty()) holds.push_back(std::move(hold));
   }
   for (const Path& record : {paths.state, paths.inventory}) fs.hold_for_rename(record);
   return holds;

@@ -47,6 +47,8 @@ void settle_directory(FileSystem& fs, const Path& path) {
 void make_directories(FileSystem& fs, const Path& path) {
   // Each is synced before the next is made, so only the last that exists can be in doubt.
   if (fs.info(path).exists()) return settle_directory(fs, path.parent_path());
+  if (!path.has_relative_path())
+    fail(ErrorCode::disk, "there is no drive or share {}; check the path", to_utf8(path));
   make_directories(fs, path.parent_path());
   fs.make_directory(path);
   fs.sync(std::array{path.parent_path()});

@@ -16,6 +16,12 @@ constexpr uint64_t kTicksBefore1970 = 116'444'736'000'000'000;
 constexpr int64_t kNanosecondsPerTick = 100;
 constexpr size_t kLargestTransfer = 16 * kMiB;
 
+template <typename Function>
+Function from_ntdll(const char* name) {
+  return reinterpret_cast<Function>(
+      reinterpret_cast<void*>(::GetProcAddress(::GetModuleHandleW(L"ntdll.dll"), name)));
+}
+
 uint64_t join(DWORD high, DWORD low) {
   return uint64_t{high} << 32 | low;
 }
@@ -24,6 +30,16 @@ uint64_t join(DWORD high, DWORD low) {
 int64_t to_nanoseconds(FILETIME time) {
   return static_cast<int64_t>((join(time.dwHighDateTime, time.dwLowDateTime) - kTicksBefore1970) *
                               kNanosecondsPerTick);
+}
+
+// Whether the last call failed on a file that is removed, but that someone still has open. Win32 calls that a
+// denial.
+bool met_removed_file() {
+  constexpr ULONG kDeletePending = 0xC0000056;
+  if (::GetLastError() != ERROR_ACCESS_DENIED) return false;
+  static const auto last_status = from_ntdll<ULONG(NTAPI*)()>("RtlGetLastNtStatus");
+  ::SetLastError(ERROR_ACCESS_DENIED);
+  return last_status != nullptr && last_status() == kDeletePending;
 }
 
 OVERLAPPED position_of(uint64_t offset) {
@@ -169,6 +185,7 @@ Handle open_for_writing(const Path& path, OpenMode mode, Permissions permissions
   const auto open = [&](DWORD flags) {
     file = Handle(::CreateFileW(name.c_str(), GENERIC_READ | GENERIC_WRITE, kShareAll, &security, disposition,
                                 flags, nullptr));
+    if (!file.is_open() && met_removed_file()) ::SetLastError(ERROR_SHARING_VIOLATION);
     return file.is_open();
   };
   const auto open_itself = [&] { return open(FILE_FLAG_OPEN_REPARSE_POINT); };
@@ -190,8 +207,7 @@ Handle open_for_writing(const Path& path, OpenMode mode, Permissions permissions
 bool write_out(const Handle& file) {
   constexpr ULONG kWithoutDiskCache = 2;  // FLUSH_FLAGS_NO_SYNC
   using Flush = NTSTATUS(NTAPI*)(HANDLE, ULONG, void*, ULONG, IO_STATUS_BLOCK*);
-  static const auto flush = reinterpret_cast<Flush>(
-      reinterpret_cast<void*>(::GetProcAddress(::GetModuleHandleW(L"ntdll.dll"), "NtFlushBuffersFileEx")));
+  static const auto flush = from_ntdll<Flush>("NtFlushBuffersFileEx");
   IO_STATUS_BLOCK status{};
   return flush != nullptr && flush(file.get(), kWithoutDiskCache, nullptr, 0, &status) >= 0;
 }
@@ -199,7 +215,11 @@ bool write_out(const Handle& file) {
 // A finished file stops being sparse, since games' fastest ways of reading refuse such files.
 void settle_sparse(const Handle& file) {
   const std::optional<FileInfo> info = describe_open(file);
-  if (info && info->allocated >= info->size) set_sparse(file, false);
+  FILETIME modified{};
+  if (!info || info->allocated < info->size || ::GetFileTime(file.get(), nullptr, nullptr, &modified) == 0)
+    return;
+  set_sparse(file, false);
+  ::SetFileTime(file.get(), nullptr, nullptr, &modified);  // which may be the file's stamp
 }
 
 void flush(const Handle& file, const Path& path) {
@@ -215,7 +235,7 @@ FileInfo describe(const Path& path) {
   const std::wstring name = exact_name(path);
   WIN32_FILE_ATTRIBUTE_DATA found{};
   if (::GetFileAttributesExW(name.c_str(), GetFileExInfoStandard, &found) == 0) {
-    if (!is_gone(::GetLastError())) fail_on("examine", path);
+    if (!is_gone(::GetLastError()) && !met_removed_file()) fail_on("examine", path);
     return {};
   }
   FileInfo info{.type = FileType::link, .modified_ns = to_nanoseconds(found.ftLastWriteTime)};
@@ -249,7 +269,8 @@ void sync_paths(std::span<const Path> paths) {
     const bool is_folder = (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
     if (is_link(name, attributes) || (!is_folder && (attributes & FILE_ATTRIBUTE_READONLY) != 0)) continue;
     Handle file;
-    if (!persist([&] { return (file = open_existing(name, GENERIC_WRITE)).is_open(); })) {
+    if (!persist(
+            [&] { return (file = open_existing(name, GENERIC_WRITE | FILE_READ_ATTRIBUTES)).is_open(); })) {
       // A user may make folders in C:\ and the like, but not open them so. NTFS logs names in order, so the
       // next flush of anything covers them.
       if (is_gone(::GetLastError()) || (is_folder && ::GetLastError() == ERROR_ACCESS_DENIED)) continue;

@@ -8,7 +8,7 @@ namespace shoal::windows {
 
 bool is_gone(DWORD error) {
   return error == ERROR_FILE_NOT_FOUND || error == ERROR_PATH_NOT_FOUND || error == ERROR_DIRECTORY ||
-         error == ERROR_INVALID_NAME || error == ERROR_DELETE_PENDING;
+         error == ERROR_INVALID_NAME || error == ERROR_BAD_PATHNAME || error == ERROR_DELETE_PENDING;
 }
 
 bool is_held(DWORD error) {

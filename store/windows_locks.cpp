@@ -80,13 +80,18 @@ struct RenameHold final : Lock {
   Handle file;
 };
 
-// No folder can be renamed while a file below it is open, however that was shared.
+// No folder can be renamed while anything below it is open, however that was shared.
 void await_closed_files(const Path& folder) {
-  for (const Path& path : files_below(native_file_system(), folder)) {
+  for (const std::string& child : native_file_system().list(folder)) {
+    const Path path = folder / to_path(child);
     const std::wstring name = exact_name(path);
-    if (!persist([&] { return open_existing(name, GENERIC_WRITE, 0).is_open(); }) &&
-        is_held(::GetLastError()))
+    const DWORD attributes = ::GetFileAttributesW(name.c_str());
+    // Only asking to write tells of a running program.
+    const bool is_writable = (attributes & (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_READONLY)) == 0;
+    const DWORD access = is_writable ? FILE_WRITE_DATA : DELETE;
+    if (!persist([&] { return open_existing(name, access, 0).is_open(); }) && is_held(::GetLastError()))
       fail_on("move", path);
+    if ((attributes & FILE_ATTRIBUTE_DIRECTORY) != 0 && !is_link(name, attributes)) await_closed_files(path);
   }
 }
 

@@ -46,6 +46,7 @@ std::wstring exact_name(const Path& path) {
   }
   if (name.size() > 3 && name.ends_with(L'\\')) name.pop_back();
   if (name.empty() || name.starts_with(kExact)) return name;
+  if (name.starts_with(kShare) && std::ranges::count(name, L'\\') == 3) name += L'\\';  // a share's root
   return name.starts_with(kShare) ? name.replace(0, kShare.size(), kExactShare) : name.insert(0, kExact);
 }
 

@@ -47,6 +47,7 @@ struct Utf8Output {
 std::vector<std::string> start_program(int /*count*/, char** /*words*/) {
   static const Utf8Output utf8;
   for (FILE* stream : {stdout, stderr}) ::_setmode(::_fileno(stream), _O_BINARY);
+  static_cast<void>(std::setvbuf(stderr, nullptr, _IONBF, 0));  // Windows buffers it if it is redirected
   int count = 0;
   wchar_t** const wide = ::CommandLineToArgvW(::GetCommandLineW(), &count);
   const std::unique_ptr<void, decltype(&::LocalFree)> owner(wide, ::LocalFree);

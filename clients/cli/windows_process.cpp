@@ -12,6 +12,7 @@ using windows::Handle;
 using windows::widen;
 
 constexpr DWORD kPollMilliseconds = 5;
+constexpr DWORD kNeedsElevation = 740;  // an error that MinGW has no name for
 
 std::atomic<Context*> signalled_context{nullptr};
 std::atomic<bool> game_is_running{false};
@@ -82,7 +83,12 @@ class Child {
     if (::CreateProcessW(launch.program.c_str(), launch.command_line.data(), nullptr, nullptr, TRUE,
                          CREATE_UNICODE_ENVIRONMENT, environment.data(),
                          launch.folder.empty() ? nullptr : launch.folder.c_str(), &streams, &started) == 0) {
-      const std::string cause = windows::describe_error(::GetLastError());
+      const DWORD error = ::GetLastError();
+      if (error == kNeedsElevation) {
+        fail(ErrorCode::disk, "{} needs an administrator's rights; run this command as an administrator",
+             to_utf8(launch.program));
+      }
+      const std::string cause = windows::describe_error(error);
       fail(ErrorCode::usage, "cannot start {}: {}; check its path, which is relative to the game's folder",
            to_utf8(launch.program), cause);
     }
@@ -180,7 +186,7 @@ int run_program(const std::vector<std::string>& words, const Path& folder) {
   game_is_running = true;
   const int code = game.exit_code(INFINITE).value_or(1);
   game_is_running = false;
-  return code;
+  return code == static_cast<int>(STATUS_CONTROL_C_EXIT) ? static_cast<int>(ErrorCode::cancelled) : code;
 }
 
 }  // namespace shoal::cli

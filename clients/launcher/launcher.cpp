@@ -179,14 +179,18 @@ void launch(const fs::path& title_file, const fs::path& folder, const std::strin
 
 }  // namespace
 
+#ifdef _WIN32
+int wmain(int count, wchar_t** words) {  // main() would lose what the local code page lacks
+#else
 int main(int count, char** words) {
+#endif
   if (count != 4) {
     std::cerr << "Usage: shoal_launcher TITLE_FILE FOLDER check|update|play|repair|rollback|unpin\n";
     return SHOAL_ERROR_USAGE;
   }
   std::signal(SIGINT, [](int) { interrupted = true; });
   try {
-    launch(words[1], fs::absolute(words[2]), words[3]);
+    launch(words[1], fs::absolute(words[2]), fs::path(words[3]).string());
     return SHOAL_OK;
   } catch (const Failure& failure) {
     std::cerr << "shoal_launcher: " << failure.message << '\n';

@@ -16,4 +16,7 @@ struct InterfaceAddress {
 // Of the interfaces that are up; none if the system does not tell. Thread-safe.
 std::vector<InterfaceAddress> list_interface_addresses();
 
+// Whether a UDP port can be bound on loopback or on a network, but not on both, as under Wine.
+bool loopback_takes_whole_port();
+
 }  // namespace shoal

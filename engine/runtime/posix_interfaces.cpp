@@ -40,4 +40,8 @@ std::vector<InterfaceAddress> list_interface_addresses() {
   return addresses;
 }
 
+bool loopback_takes_whole_port() {
+  return false;
+}
+
 }  // namespace shoal

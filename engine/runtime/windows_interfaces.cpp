@@ -1,5 +1,6 @@
 #include "engine/runtime/interfaces.h"
 #include "httpd/native_socket.h"
+#include "protocol/windows_wine.h"
 
 #include <iphlpapi.h>
 
@@ -33,6 +34,10 @@ std::vector<InterfaceAddress> list_interface_addresses() {
     }
   }
   return addresses;
+}
+
+bool loopback_takes_whole_port() {
+  return windows::is_wine();
 }
 
 }  // namespace shoal

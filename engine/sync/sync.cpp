@@ -368,7 +368,7 @@ class Sync {
     std::vector<Stamp> unused(target.manifest.entries.size());
     fs_.sync(with_manifests(stage.finish(unused), target));
     save_progress(true);
-    install_.sweep();
+    tidy([&] { install_.sweep(); });
     report_.staged = true;
     context_.log(LogLevel::step, "stage done version={}", report_.version);
   }

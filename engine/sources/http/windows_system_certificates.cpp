@@ -7,6 +7,7 @@
 #include <string>
 
 #include "engine/sources/http/system_certificates.h"
+#include "protocol/windows_wine.h"
 
 namespace shoal {
 namespace {
@@ -20,7 +21,7 @@ std::string to_pem(const CERT_CONTEXT& certificate) {
 }
 
 std::string read_roots() {
-  if (::GetProcAddress(::GetModuleHandleW(L"ntdll.dll"), "wine_get_version") == nullptr) return {};
+  if (!windows::is_wine()) return {};
   std::string roots = "\n";  // so that a system without any trusts nobody
   for (const DWORD owner : {DWORD{CERT_SYSTEM_STORE_CURRENT_USER}, DWORD{CERT_SYSTEM_STORE_LOCAL_MACHINE}}) {
     HCERTSTORE store =

@@ -66,7 +66,9 @@ std::string choose(const Url& url, const std::string& proxies) {
 
 // Nothing if there is no script, or it fails.
 std::optional<std::string> ask_script(const Url& url, bool detect, const std::string& script) {
-  if (!detect && script.empty()) return std::nullopt;
+  // Most networks have no script, and looking for one takes seconds. The caller's lock guards this.
+  static bool found_none = false;
+  if (script.empty() && (!detect || found_none)) return std::nullopt;
   const std::unique_ptr<void, decltype(&::WinHttpCloseHandle)> session(
       ::WinHttpOpen(L"Shoal", WINHTTP_ACCESS_TYPE_NO_PROXY, nullptr, nullptr, 0), ::WinHttpCloseHandle);
   ::WinHttpSetTimeouts(session.get(), kScriptTimeoutMs, kScriptTimeoutMs, kScriptTimeoutMs, kScriptTimeoutMs);
@@ -82,7 +84,10 @@ std::optional<std::string> ask_script(const Url& url, bool detect, const std::st
   // The script sees no path or query, which may hold a token.
   const std::wstring site = windows::widen(url.scheme + "://" + url.host + "/");
   WINHTTP_PROXY_INFO answer{};
-  if (::WinHttpGetProxyForUrl(session.get(), site.c_str(), &options, &answer) == 0) return std::nullopt;
+  if (::WinHttpGetProxyForUrl(session.get(), site.c_str(), &options, &answer) == 0) {
+    found_none = found_none || ::GetLastError() == ERROR_WINHTTP_AUTODETECTION_FAILED;
+    return std::nullopt;
+  }
   take(answer.lpszProxyBypass);
   return choose(url, take(answer.lpszProxy));
 }

@@ -1,5 +1,6 @@
 #include "engine/swarm/libtorrent/territory.h"
 
+#include <algorithm>
 #include <libtorrent/error_code.hpp>
 
 #include "engine/runtime/interfaces.h"
@@ -86,7 +87,9 @@ bool Territory::refresh() {
     if (!own.is_tunnel && !needs_zone && (!host_ || host_->is_v4() == address->is_v4()))
       addresses.push_back(*address);
   }
-  if (!is_everywhere || !has_tunnel || reach_ == Reach::internet)
+  std::ranges::stable_partition(addresses, [](const lt::address& each) { return !each.is_loopback(); });
+  const bool names_each = has_tunnel ? reach_ != Reach::internet : loopback_takes_whole_port();
+  if (!is_everywhere || !names_each)
     addresses = host_ ? std::vector{*host_} : std::vector<lt::address>{lt::address_v4(), lt::address_v6()};
   if (subnets == subnets_ && addresses == listen_addresses_) return false;
   listen_addresses_ = std::move(addresses);

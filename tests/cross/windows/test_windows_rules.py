@@ -40,6 +40,11 @@ def test_paths_may_be_typed_with_drives_and_backslashes(shoal, studio, v1, game)
     shoal.run("verify", r".\PLAYER\other\..\Game")
 
 
+def test_a_drive_that_does_not_exist_is_named(studio):
+    studio.repository = r"Q:\games\repository"
+    assert "Q:/" in studio.publish("1", expect=DISK).json["error"]
+
+
 @pytest.mark.parametrize("name", ["aux.png", "bin/game:stream", "data./a", "bin/GAME"])
 def test_a_name_that_windows_cannot_hold_is_refused_before_any_change(name, installed, studio, linux, v1):
     write(studio.build / name, b"unfit")

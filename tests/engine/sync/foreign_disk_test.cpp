@@ -30,6 +30,14 @@ TEST_CASE("links that are there already do not stop an update where no more may 
   CHECK(difference(player.tree(), second) == kNothing);
 }
 
+TEST_CASE("a name that Windows may take for the short alias of its neighbour is a problem") {
+  const std::vector<Entry> entries{{.path = "Long File.json"}, {.path = "LONGFI~1.JSO"},
+                                   {.path = "longfi~1.txt"},   {.path = "save.dat"},
+                                   {.path = "save~1.dat"},     {.path = "sub/longfi~1.jso"}};
+  CHECK(find_windows_problems(entries) ==
+        std::vector<std::string>{"'LONGFI~1.JSO' is a name that Windows cannot hold"});
+}
+
 TEST_CASE("a link is known to lead to a folder through other links") {
   const auto link = [](const char* path, const char* target) {
     return Entry{.path = path, .type = EntryType::link, .link_target = target};
