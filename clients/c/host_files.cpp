@@ -172,14 +172,16 @@ class HostFileSystem final : public FileSystem {
     std::vector<std::string> names;
     bool is_whole = true;
 
-    static void SHOAL_CALL add(void* list, const char* given) noexcept {
+    void keep(const char* given) {
+      const std::string name = &required(given, "name");
+      if (name.empty() || name.find('/') != std::string::npos) fail(ErrorCode::usage, "not a name");
+      if (name != "." && name != "..") names.push_back(name);
+    }
+
+    // `guarded` lets nothing through to the host.
+    static void SHOAL_CALL add(void* list, const char* given) {
       Listing& self = *static_cast<Listing*>(list);
-      const auto keep = [&] {
-        const std::string name = &required(given, "name");
-        if (name.empty() || name.find('/') != std::string::npos) fail(ErrorCode::usage, "not a name");
-        if (name != "." && name != "..") self.names.push_back(name);
-      };
-      if (guarded(nullptr, keep) != SHOAL_OK) self.is_whole = false;
+      if (guarded(nullptr, [&] { self.keep(given); }) != SHOAL_OK) self.is_whole = false;
     }
   };
 

@@ -58,7 +58,7 @@ PrivateKey unlock_key(std::string_view pem, const std::string& name, const KeyAr
 
 std::string choose_passphrase(const KeyArguments& arguments) {
   if (const auto given = given_passphrases(arguments); !given.empty()) return given.front();
-  const std::string typed = ask_secret("New passphrase: ").value_or("");
+  std::string typed = ask_secret("New passphrase: ").value_or("");
   if (typed.empty()) fail_without_passphrase();
   if (ask_secret("The same again: ") != typed) fail(ErrorCode::usage, "the passphrases differ; try again");
   return typed;

@@ -61,7 +61,7 @@ class BucketStorage final : public Storage {
   bool replace(const std::string& path, ByteView bytes, const StoredFile* before) override {
     const bucket::Request request = guarded(Client::put(path, bytes));
     if (!client_.options().single_publisher)
-      return client_.swap(request, before == nullptr ? "" : before->tag).has_value();
+      return client_.put_if(request, before == nullptr ? "" : before->tag).has_value();
     client_.require_ok(request, client_.send(request));
     return true;
   }

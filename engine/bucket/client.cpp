@@ -197,7 +197,7 @@ std::vector<ListedFile> Client::list(const std::string& folder) {
   }
 }
 
-std::optional<std::string> Client::swap(Request request, const std::string& tag) {
+std::optional<std::string> Client::put_if(Request request, const std::string& tag) {
   request.headers.insert(tag.empty() ? Fields::value_type("if-none-match", "*")
                                      : Fields::value_type("if-match", tag));
   const Reply reply = send(request);

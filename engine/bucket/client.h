@@ -59,7 +59,7 @@ class Client {
   std::vector<ListedFile> list(const std::string& folder);
   // Sends a put() that holds only while the file has this tag or, with an empty one, is missing. Returns the
   // new tag, or nothing if the file was another.
-  std::optional<std::string> swap(Request request, const std::string& tag);
+  std::optional<std::string> put_if(Request request, const std::string& tag);
 
   // Reads ranges as a player would from a CDN. It must not outlive this.
   std::unique_ptr<Source> open_source();

@@ -31,7 +31,8 @@ bool has_conditional_write(Client& client) {
     return status;
   };
   // The first write may be the one that makes the file.
-  return (status_with("if-none-match", "*") == 412 || status_with("if-none-match", "*") == 412) &&
+  const bool existed = status_with("if-none-match", "*") == 412;
+  return (existed || status_with("if-none-match", "*") == 412) &&
          status_with("if-match", "\"00000000000000000000000000000000\"") == 412;
 }
 
@@ -68,7 +69,7 @@ Lease::~Lease() {
     const std::string text = "0 " + holder_;
     Request request = Client::put(kLockPath, as_bytes(text));
     request.is_parting = client_.context().cancel_requested || std::current_exception() != nullptr;
-    client_.swap(request, tag_);
+    client_.put_if(request, tag_);
   } catch (const std::exception&) {
     // It lapses.
   }
@@ -77,7 +78,7 @@ Lease::~Lease() {
 bool Lease::try_write(const std::string& tag) {
   const int64_t start = client_.now();
   const std::string text = fmt::format("{} {}", start + kLeaseSeconds, holder_);
-  const std::optional<std::string> written = client_.swap(Client::put(kLockPath, as_bytes(text)), tag);
+  const std::optional<std::string> written = client_.put_if(Client::put(kLockPath, as_bytes(text)), tag);
   if (!written) return false;
   tag_ = *written;
   renewed_at_ = start;

@@ -294,6 +294,7 @@ class Sync {
       context_.check_cancelled();
       run(transfer, target, stage);
       if (!keep_now && !target.is_kept()) keep_release(fs_, paths_, release);
+      if (report_.awaits_consent) return;
     }
     context_.check_cancelled();
     context_.progress.begin(Phase::committing, 0);
@@ -306,10 +307,12 @@ class Sync {
   void run(Transfer& transfer, Target& target, Stage& stage) {
     // Only a game that can run asks for files.
     EarlyWatch* early = goal_.state.installed && early_ ? &*early_ : nullptr;
-    if (goal_.swarm == nullptr || !goal_.target) return transfer.run(nullptr, early);
-    PeerRoute peers(context_, *goal_.swarm, goal_.trackers, source_, paths_, *goal_.target, target, stage);
-    transfer.run(&peers, early);
-    report_.bytes_from_peers += peers.bytes_from_peers();
+    std::optional<PeerRoute> peers;
+    if (goal_.swarm != nullptr && goal_.target)
+      peers.emplace(context_, *goal_.swarm, goal_.trackers, source_, paths_, *goal_.target, target, stage);
+    report_.awaits_consent = !transfer.run(peers ? &*peers : nullptr, early, options_.download_limit);
+    if (report_.awaits_consent) report_.download_planned = source_.bytes_received() + transfer.pack_bytes();
+    if (peers) report_.bytes_from_peers += peers->bytes_from_peers();
   }
 
   void report_plan(const Manifest& target, const Survey& survey, const Transfer& transfer,

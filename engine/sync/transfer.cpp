@@ -1,5 +1,7 @@
 #include "engine/sync/transfer.h"
 
+#include <utility>
+
 #include <chrono>
 
 namespace shoal {
@@ -136,14 +138,20 @@ void Transfer::download_packs(EarlyWatch* early) {
   }
 }
 
-void Transfer::run(PeerRoute* peers, EarlyWatch* early) {
+bool Transfer::run(PeerRoute* peers, EarlyWatch* early, std::optional<uint64_t> limit) {
   stage_.create([&] { context_.check_cancelled(); });
   supply_.copy_to_stage(stage_.wanted());
   if (patcher_) apply_patches(*patcher_, peers);
   supply_.files().close_all();
   target_.complete();
-  if (peers != nullptr && pack_cost(stage_.wanted()) >= PeerRoute::kSmallestDownload) peers->download();
+  if (peers != nullptr || limit) {
+    const uint64_t planned = std::exchange(pack_bytes_, pack_cost(stage_.wanted()));
+    if (pack_bytes_ > planned && source_.bytes_received() + pack_bytes_ > limit.value_or(UINT64_MAX))
+      return false;
+  }
+  if (peers != nullptr && pack_bytes_ >= PeerRoute::kSmallestDownload) peers->download();
   download_packs(early);
+  return true;
 }
 
 }  // namespace shoal

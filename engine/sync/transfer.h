@@ -27,8 +27,9 @@ class Transfer {
   uint64_t lacking_bytes() const { return lacking_bytes_; }
 
   // Ends with the stage full and the target's manifest complete. What is found to be damaged on the way is
-  // downloaded instead. A failure keeps what was staged. `peers` and `early` may be null.
-  void run(PeerRoute* peers, EarlyWatch* early);
+  // downloaded instead. A failure keeps what was staged. `peers` and `early` may be null. Returns false
+  // if that would take the source's total past `limit`; pack_bytes() then tells what is left.
+  bool run(PeerRoute* peers, EarlyWatch* early, std::optional<uint64_t> limit = std::nullopt);
 
  private:
   std::vector<uint32_t> lacking();

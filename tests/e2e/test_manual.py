@@ -98,7 +98,8 @@ def test_tab_completes_in_a_real_shell(shell, shoal, tmp_path):
             shown += os.read(screen, 4096)
 
     command = ["setsid", "--ctty", program(shell, shell), *flags]
-    with subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal, env=variables) as process:
+    with subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal,
+                          env=variables) as process:
         try:
             enter(f"{setup}; shoal", b"recorded-2")
             for typed, line in TYPED.items():

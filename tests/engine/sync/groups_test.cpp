@@ -148,6 +148,24 @@ TEST_CASE_METHOD(GroupedGame, "a download over the host's limit waits for consen
   CHECK(difference(player.tree(), part({})) == kNothing);
 }
 
+TEST_CASE_METHOD(GroupedGame, "a patch that fails does not turn into a download over the limit") {
+  install({"none"});
+  std::string& code = build["code"].content;
+  for (size_t at = 0; at < code.size(); at += 4000) code[at] ^= 1;
+  studio.publish("2", build);
+  PatchHeader broken = studio.newest_patch();
+  for (auto& segment : broken.segments) segment.output_id = {};
+  studio.replace_newest_patch(broken);
+
+  player.options.download_limit = kFileSize / 2;
+  const SyncReport waiting = player.update();
+  CHECK(waiting.awaits_consent);
+  CHECK(waiting.bytes_from_origin < kMetadata);
+  player.options.download_limit = waiting.download_planned;
+  CHECK(!player.update().awaits_consent);
+  CHECK(difference(player.tree(), part({})) == kNothing);
+}
+
 TEST_CASE_METHOD(GroupedGame, "a file that moves between groups is not downloaded again") {
   install({"default"});
   build["moved"] = build.at("levels/one");
