@@ -144,6 +144,7 @@ TEST_CASE_METHOD(Embedding, "C: the engine keeps to its cap on the host's thread
   start_engine({.limits = &limits, .threads = &pool.functions});
   const shoal_job_options dry{.size = sizeof dry, .dry_run = 1};
   std::vector<shoal_job*> jobs;
+  jobs.reserve(12);
   for (int i = 0; i < 12; ++i)
     jobs.push_back(start(shoal_update, open(std::to_string(i)), i % 2 ? &dry : nullptr));
   for (shoal_job* job : jobs) CHECK(finish(job) == SHOAL_OK);
