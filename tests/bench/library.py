@@ -106,18 +106,19 @@ def huge_install(work: Workspace) -> Iterator[Row]:
 
 
 def library_size(work: Workspace) -> Iterator[Row]:
-    with work.scratch() as folder:
-        library = folder / "clients/c/libshoal.so"
-        options = ("SHOAL_PEERS=OFF", "SHOAL_CLI=OFF", "SHOAL_TESTS=OFF", "SHOAL_WERROR=ON",
-                   "CMAKE_CXX_COMPILER_LAUNCHER=ccache")
+    root = Path(__file__).parents[2]
+    folder = root / "build-size"  # Beside the main build, so that ccache has nearly all of it.
+    options = ("SHOAL_PEERS=OFF", "SHOAL_CLI=OFF", "SHOAL_TESTS=OFF", "SHOAL_WERROR=ON",
+               "CMAKE_CXX_COMPILER_LAUNCHER=ccache")
+    with work.scratch() as stripped:
         commands: list[list[str | Path]] = [
-            ["cmake", "-S", Path(__file__).parents[2], "-B", folder, "-GNinja", *(f"-D{o}" for o in options)],
+            ["cmake", "-S", root, "-B", folder, "-GNinja", *(f"-D{option}" for option in options)],
             ["ninja", "-C", folder, f"-j{len(os.sched_getaffinity(0))}", "shoal_shared"],
-            ["strip", library],
+            ["strip", "-o", stripped, folder / "clients/c/libshoal.so"],
         ]
         for command in commands:
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        yield at_most(TABLE, "libshoal.so", "stripped, without peers", library.stat().st_size, LIBRARY_SIZE,
+        yield at_most(TABLE, "libshoal.so", "stripped, without peers", stripped.stat().st_size, LIBRARY_SIZE,
                       size_text)
 
 
