@@ -11,6 +11,9 @@ set(unoptimised $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 add_library(shoal_test_main OBJECT support/catch_main.cpp)
 target_link_libraries(shoal_test_main PUBLIC shoal_test_support)
 shoal_warnings(shoal_test_main)
+if(MINGW)
+  target_link_options(shoal_test_main INTERFACE -municode) # Catch2 starts at wmain
+endif()
 target_compile_options(shoal_test_main PRIVATE ${unoptimised})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)

@@ -123,7 +123,7 @@ std::unique_lock<std::recursive_mutex> MemoryFileSystem::begin(const Operation& 
 
 // Half of a crash test's time goes here, and tests are not optimised, so it keeps to plain pointers.
 MemoryFileSystem::Found MemoryFileSystem::find(const Path& path, bool follow_last, int links_followed) const {
-  const std::string text = to_utf8(path);
+  const std::string text = to_utf8(path).substr(path.root_name().native().size());  // any drive is this one
   // So that a path which would leave its folder on a real disk does so here.
   if ((std::strstr(text.c_str(), "./") != nullptr || text.ends_with('.')) && path.lexically_normal() != path)
     return find(path.lexically_normal(), follow_last, links_followed);

@@ -95,15 +95,15 @@ def test_linux_peers_meet_through_a_tracker_on_windows(scheme, room, internet, l
     room.assert_served_by_peers(player, player.install(*flags, *LEAVE))
 
 
-def test_a_linux_player_finds_a_node_on_windows(room, studio, linux, start_wine):
-    room.shoal = linux
+@pytest.mark.parametrize("serves", ["Windows", "Linux"])
+def test_a_player_finds_a_node_on_the_other_system(serves, room, studio, linux, start_wine):
     room.cdn.limit(None)
-    host = room.network.host()
+    hosts = room.network.hosts(2)
+    machines = [(hosts[0], start_wine(host=hosts[0].launcher).shoal()), (hosts[1], linux)]
+    (host, server), guest = machines if serves == "Windows" else reversed(machines)
     flags = ("--origin", room.cdn.url, "--trust", studio.public_key, "--cache", room.network.new_path())
-    windows = start_wine(host=host.launcher).shoal()
-    node = host.start(*windows.command("node", *flags, "--listen", "0.0.0.0:7462"))
-    node.wait_for("listening on")
-    guest = room.network.host()
+    host.start(*server.command("node", *flags, "--listen", "0.0.0.0:7462")).wait_for("listening on")
     # The search is short, and a busy machine may miss it.
-    clients = (room.player(host=guest).install("--node", "auto") for _ in range(10))
-    assert any(client.result()["bytes"]["node"] > room.size / 2 for client in clients)
+    players = (Player(*guest, room.cdn.url, studio.public_key, room.network.new_path()) for _ in range(5))
+    reports = (player.install(*LAN, *LEAVE, "--node", "auto").result() for player in players)
+    assert any(report["bytes"]["node"] > room.size / 2 for report in reports)
