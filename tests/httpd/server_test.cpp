@@ -89,7 +89,12 @@ TEST_CASE_METHOD(DigitServer, "a long pipeline is answered in order", "[httpd]")
   CHECK(at != std::string::npos);
 }
 
-TEST_CASE_METHOD(DigitServer, "over a thousand connections are served at once", "[httpd]") {
+// Under Wine, opening so many can outlast the usual limit.
+struct PatientServer : DigitServer {
+  PatientServer() : DigitServer({.request_timeout = std::chrono::minutes(10)}) {}
+};
+
+TEST_CASE_METHOD(PatientServer, "over a thousand connections are served at once", "[httpd]") {
   std::list<Socket> clients;
   for (int count = 0; count < 1200; ++count) clients.emplace_back(url).send("HEAD / HTTP/1.1\r\n\r\n");
   const auto is_answered = [](const Socket& client) {
