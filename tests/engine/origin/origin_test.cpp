@@ -15,7 +15,7 @@ TEST_CASE_METHOD(SourceFixture, "the origin serves a repository and nothing besi
                                         "objects/zz/" + path_of(0).substr(11)};
   for (const std::string& path : others) files[path] = "private";
   const Path folder = to_path(make_folder(files));
-  context.fs.make_link(folder / "channels/link.bin", "../key.pem");
+  if (context.fs.traits(folder).links) context.fs.make_link(folder / "channels/link.bin", "../key.pem");
 
   Context serving(context.fs);
   serving.log_sink = context.log_sink;
