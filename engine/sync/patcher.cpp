@@ -207,7 +207,7 @@ void Patcher::choose() {
   const uint64_t least = patched_or_downloaded();
   choose_segments(false);
   const uint64_t extra = std::max(patched_or_downloaded(), least) - least;
-  may_rebuild_ = !policy_.prefers_download(seconds, extra);
+  may_rebuild_ = !policy_.prefers_download(seconds, least, extra);
   context_.log(LogLevel::step, "rebuilds {} seconds={:.1f} saving={}", may_rebuild_ ? "chosen" : "left out",
                seconds, extra);
   if (may_rebuild_) choose_segments(true);

@@ -14,7 +14,8 @@ constexpr uint64_t kSmallestTimedDownload = 2 * kMiB;
 // For a link that was never timed. What is clearly sooner must be so on a slow one.
 constexpr double kUsualRate = 12.5e6;
 constexpr double kSlowRate = 1.25e6;
-// A download is clearly sooner if it beats the rebuilds by this factor and then by these seconds.
+// A download is clearly sooner if it beats the rebuilds by this factor and then by these seconds, or by
+// their share if the rebuilds save only a share of the update.
 constexpr double kClearFactor = 2;
 constexpr double kClearSeconds = 3;
 
@@ -62,7 +63,7 @@ unsigned RebuildPolicy::workers_for(uint64_t memory) const {
   return static_cast<unsigned>(std::min<uint64_t>(context_.threads, budget / std::max<uint64_t>(memory, 1)));
 }
 
-bool RebuildPolicy::prefers_download(double seconds, uint64_t extra_bytes) {
+bool RebuildPolicy::prefers_download(double seconds, uint64_t least_bytes, uint64_t extra_bytes) {
   if (keeps_patches_) return false;
   const bool prefers_time = options_.preference == Preference::time;
   if (!prefers_time && (options_.preference == Preference::bytes || options_.metered)) return false;
@@ -74,7 +75,9 @@ bool RebuildPolicy::prefers_download(double seconds, uint64_t extra_bytes) {
   const uint64_t cap = network.shared_rate != nullptr ? network.shared_rate->get() : network.bytes_per_second;
   if (cap > 0) rate = std::min(rate, static_cast<double>(cap));
   const double download = static_cast<double>(extra_bytes) / rate;
-  return (prefers_time ? download : kClearFactor * download + kClearSeconds) < seconds;
+  const double saved_share = static_cast<double>(extra_bytes) /
+                             static_cast<double>(std::max<uint64_t>(least_bytes + extra_bytes, 1));
+  return (prefers_time ? download : kClearFactor * download + kClearSeconds * saved_share) < seconds;
 }
 
 void RebuildPolicy::note_mismatch(container::CodecId codec) {

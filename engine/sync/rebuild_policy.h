@@ -25,8 +25,8 @@ class RebuildPolicy {
   bool can_meet(const container::Demands& demands);
   // How many rebuilds of this size may run at once.
   unsigned workers_for(uint64_t memory) const;
-  // Whether to download `extra_bytes` more rather than rebuild for this long.
-  bool prefers_download(double seconds, uint64_t extra_bytes);
+  // Whether to download `extra_bytes` more than `least_bytes` rather than rebuild for this long.
+  bool prefers_download(double seconds, uint64_t least_bytes, uint64_t extra_bytes);
 
   void note_mismatch(container::CodecId codec);
   void note_download(uint64_t bytes, double seconds);

@@ -246,6 +246,18 @@ TEST_CASE_METHOD(Containers,
   CHECK((player.update().download_planned < kSmallUpdate) == given.rebuilds);
 }
 
+TEST_CASE_METHOD(Containers, "containers: a second of work is not spent on a sliver of a large update") {
+  publish_pair({{"data", file(make_zip({{"a", text}}))}},
+               {{"data", file(make_zip({{"a", edited(text)}}))}, {"video", file(noise(2 * kMiB, 1))}});
+  change_rebuild([&](PatchSegment& segment) {
+    segment.rebuild = container::Demands{.inflated_size = kMiB, .milliseconds = 1000};
+  });
+  write_file(disk, player.paths.machine, as_bytes("100000000"));
+  player.options.preference = Preference::automatic;
+  bytes_to_update();
+  CHECK_THAT(player.log, Contains("rebuilds left out"));
+}
+
 TEST_CASE_METHOD(Containers,
                  "containers: an update that fails or is killed anywhere is finished by the next") {
   const std::string plain = text.substr(0, 30'000);
