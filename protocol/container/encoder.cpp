@@ -40,7 +40,8 @@ class RebuildMaker {
     // The chunks themselves are then hardly larger, and need no compressing.
     uint64_t output_size = 0;
     for (const size_t chunk : plan_.chunks) output_size += job_.wanted[chunk].size;
-    if (patch::total_size(data_) > output_size - output_size / 8) return;
+    // A plain delta often saves an eighth too, and costs a player no compressing.
+    if (patch::total_size(data_) > output_size - output_size / 4) return;
     prove();
     rebuild_.demands = reckon_demands(recipe_);
     Input data = read_data();
