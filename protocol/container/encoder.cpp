@@ -19,6 +19,21 @@ void run_in_turn(size_t count, const std::function<void(size_t, unsigned)>& task
   for (size_t i = 0; i < count; ++i) task(i, 0);
 }
 
+uint64_t output_size(const patch::Job& job, const RebuildPlan& plan) {
+  uint64_t size = 0;
+  for (const size_t chunk : plan.chunks) size += job.wanted[chunk].size;
+  return size;
+}
+
+// The share of its output that a rebuild must save, since a plain delta costs a player no compressing. It is
+// what would save 2% of the whole patch, within bounds.
+double least_saving(const patch::Job& job, std::span<const RebuildPlan> plans) {
+  uint64_t planned = 1;
+  for (const RebuildPlan& plan : plans) planned += output_size(job, plan);
+  return std::clamp(0.02 * static_cast<double>(patch::total_size(job.wanted)) / static_cast<double>(planned),
+                    0.125, 0.5);
+}
+
 // Makes one rebuild. Its scratch holds the inflated old bytes, then the new ones, then the deltas.
 class RebuildMaker {
  public:
@@ -29,7 +44,8 @@ class RebuildMaker {
     rebuild_.chunk_costs.resize(plan.chunks.size());
   }
 
-  void make(unsigned workers, const patch::ParallelFor& parallel_for, const EmitRebuild& emit) {
+  void make(double least_saving, unsigned workers, const patch::ParallelFor& parallel_for,
+            const EmitRebuild& emit) {
     inflate_old();
     inflate_new();
     make_deltas(workers, parallel_for);
@@ -37,11 +53,8 @@ class RebuildMaker {
     if (!recipe) return;
     data_.insert(data_.begin(), {scratch_.size(), recipe->size()});
     scratch_.append(*recipe);
-    // The chunks themselves are then hardly larger, and need no compressing.
-    uint64_t output_size = 0;
-    for (const size_t chunk : plan_.chunks) output_size += job_.wanted[chunk].size;
-    // A plain delta often saves an eighth too, and costs a player no compressing.
-    if (patch::total_size(data_) > output_size - output_size / 4) return;
+    const auto output = static_cast<double>(output_size(job_, plan_));
+    if (static_cast<double>(patch::total_size(data_)) > output * (1 - least_saving)) return;
     prove();
     rebuild_.demands = reckon_demands(recipe_);
     Input data = read_data();
@@ -206,15 +219,16 @@ Troubles encode(const patch::Job& job, const ScratchFor& scratch_for, const Emit
   if (changed.new_streams.empty() || gone.empty()) return troubles;
   const Opening opening = open_streams(job, changed, gone, scratch_for, troubles);
   std::vector<RebuildPlan> plans = plan_rebuilds(job.wanted, opening);
+  const double least = least_saving(job, plans);
 
   const auto is_large = [](const RebuildPlan& plan) { return plan.inflated_size > kLargestForOneWorker; };
   job.parallel_for(plans.size(), [&](size_t i, unsigned worker) {
     if (!is_large(plans[i]))
-      RebuildMaker(job, opening, plans[i], scratch_for(worker)).make(1, run_in_turn, emit);
+      RebuildMaker(job, opening, plans[i], scratch_for(worker)).make(least, 1, run_in_turn, emit);
   });
   for (RebuildPlan& plan : plans) {
     if (is_large(plan))
-      RebuildMaker(job, opening, plan, scratch_for(0)).make(job.workers, job.parallel_for, emit);
+      RebuildMaker(job, opening, plan, scratch_for(0)).make(least, job.workers, job.parallel_for, emit);
   }
   return troubles;
 }
