@@ -23,7 +23,10 @@ add_executable(shoal_tests ${sources})
 target_link_libraries(shoal_tests PRIVATE shoal_test_main)
 shoal_warnings(shoal_tests)
 target_compile_options(shoal_tests PRIVATE ${unoptimised})
-add_test(NAME unit COMMAND shoal_tests)
+if(SHOAL_SANITIZE STREQUAL thread)
+  set(one_thread ~[crash] "~any history*") # they are slow there, and have no threads to race
+endif()
+add_test(NAME unit COMMAND shoal_tests ${one_thread})
 
 add_subdirectory(c)
 add_subdirectory(fuzz)
