@@ -87,7 +87,8 @@ bool Territory::refresh() {
     if (!own.is_tunnel && !needs_zone && (!host_ || host_->is_v4() == address->is_v4()))
       addresses.push_back(*address);
   }
-  std::ranges::stable_partition(addresses, [](const lt::address& each) { return !each.is_loopback(); });
+  std::stable_partition(addresses.begin(), addresses.end(),
+                        [](const lt::address& each) { return !each.is_loopback(); });
   const bool names_each = has_tunnel ? reach_ != Reach::internet : loopback_takes_whole_port();
   if (!is_everywhere || !names_each)
     addresses = host_ ? std::vector{*host_} : std::vector<lt::address>{lt::address_v4(), lt::address_v6()};
