@@ -31,7 +31,7 @@ def states(report):
 
 
 def test_a_ceremony_goes_round_machines_that_have_one_key_each(shoal, studio, game, tmp_path):
-    machines = [tmp_path / name for name in ("ada", "bo", "cy")]
+    machines = [tmp_path / name for name in ("a", "b", "c")]
     for machine in machines:
         machine.mkdir()
         shoal.run("keygen", "root.key", cwd=machine)
